@@ -1,0 +1,15 @@
+# Everything but the ConfigMap, so that applying this directory upgrades Wattpack
+# without resetting its configuration.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - scheduler.yaml
+labels:
+  - pairs:
+      app.kubernetes.io/part-of: wattpack
+    includeTemplates: true
+images:
+  - name: localhost/wattpack
+    # The one place the version is set: the programs and the Makefile read it here.
+    newTag: v0.1.0
