@@ -1,0 +1,49 @@
+# Every target compiles with the same settings, because changing one recompiles all of Kubernetes.
+export CGO_ENABLED := 0
+LINK_FLAGS := -ldflags='-s -w'
+
+VERSION := $(shell awk '$$1 == "newTag:" { print $$2 }' manifests/base/kustomization.yaml)
+
+ARCHS ?= amd64 arm64
+KUBERNETES ?= 1.32.3 1.34.3
+TEST_TIMEOUT ?= 30m
+TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
+export WATTPACK_TOOLS := $(TOOLS)
+
+.PHONY: help build install test e2e lint image demo clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the programs into bin/
+	go build $(LINK_FLAGS) -o bin/ ./cmd/...
+
+install: ## Install the programs into PREFIX/bin if PREFIX is set, else where go install puts them (GOBIN)
+	$(if $(PREFIX),GOBIN="$$(mkdir -p $(DESTDIR)$(PREFIX)/bin && cd $(DESTDIR)$(PREFIX)/bin && pwd)" && export GOBIN && )go install $(LINK_FLAGS) ./cmd/...
+
+test: ## Run the unit and integration tests; needs only Go
+	go test -timeout $(TEST_TIMEOUT) $$(go list -e ./... | grep -Ev '/test/e2e(/|$$)')
+
+# -count=1, because the test cache cannot see the programs that these tests build and run.
+e2e: ## Test against the released API servers named in KUBERNETES
+	hack/install-tools.sh $(addprefix kubernetes-,$(KUBERNETES))
+	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -count=1 -timeout $(TEST_TIMEOUT) ./test/e2e/...
+
+lint: ## Run golangci-lint and go vet on all code
+	hack/install-tools.sh golangci-lint
+	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
+	go vet ./...
+
+image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs no container engine
+	rm -rf dist/linux
+	for arch in $(ARCHS); do \
+		GOOS=linux GOARCH=$$arch go build $(LINK_FLAGS) -o dist/linux/$$arch/ ./cmd/... || exit; \
+	done
+	go run ./hack/image --name localhost/wattpack:$(VERSION) --output dist/wattpack-$(VERSION)-image.tar \
+		$(foreach arch,$(ARCHS),$(arch)=dist/linux/$(arch))
+
+demo: build ## Compare placements with the stock scheduler's on a local API server; KEEP=1 leaves it running
+	go run ./hack/demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist

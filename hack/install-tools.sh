@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Installs the programs that `make lint` and `make e2e` need from conda-forge, into
+# $WATTPACK_TOOLS/TOOL/bin. Whatever is already there is left alone.
+#
+# Usage: hack/install-tools.sh [golangci-lint | kubernetes-VERSION]...
+# With no arguments: the linter and each version in $WATTPACK_KUBERNETES.
+set -euo pipefail
+
+readonly golangci_lint_version=2.12.2
+readonly tools=${WATTPACK_TOOLS:-$HOME/.cache/wattpack}
+
+# conda_install TOOL PACKAGE...
+conda_install() {
+  local prefix=$tools/$1 action=create
+  shift
+  if ! command -v micromamba >/dev/null; then
+    echo "$0: micromamba is not on PATH, and is needed to install $*." >&2
+    echo "Install it (https://mamba.readthedocs.io), or put those programs in $prefix/bin yourself." >&2
+    exit 1
+  fi
+  if [[ -d $prefix/conda-meta ]]; then
+    action=install
+  fi
+  echo "Installing $* in $prefix"
+  micromamba "$action" --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@"
+}
+
+# conda-forge's build calls itself "(devel)", so its version comes from the package
+# record. A linter put there by hand has no record and is taken as it is.
+ensure_linter() {
+  local prefix=$tools/golangci-lint
+  local records=("$prefix/conda-meta/golangci-lint-$golangci_lint_version"-*.json)
+  if [[ ! -x $prefix/bin/golangci-lint || (-d $prefix/conda-meta && ! -e ${records[0]}) ]]; then
+    conda_install golangci-lint "golangci-lint=$golangci_lint_version"
+  fi
+}
+
+# ensure_kubernetes VERSION
+ensure_kubernetes() {
+  local bin=$tools/kubernetes-$1/bin
+  if [[ ! -x $bin/kube-apiserver || ! -x $bin/kubectl ]]; then
+    conda_install "kubernetes-$1" "kubernetes-server=$1" "kubernetes-client=$1"
+  fi
+}
+
+if (($# == 0)); then
+  set -- golangci-lint
+  for version in ${WATTPACK_KUBERNETES:-1.32.3 1.34.3}; do
+    set -- "$@" "kubernetes-$version"
+  done
+fi
+
+for tool; do
+  if [[ $tool == golangci-lint ]]; then
+    ensure_linter
+  elif [[ $tool =~ ^kubernetes-([0-9]+\.[0-9]+\.[0-9]+)$ ]]; then
+    ensure_kubernetes "${BASH_REMATCH[1]}"
+  else
+    echo "$0: unknown tool '$tool': want golangci-lint or kubernetes-VERSION, such as kubernetes-1.34.3" >&2
+    exit 2
+  fi
+done
