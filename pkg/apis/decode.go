@@ -1,0 +1,86 @@
+package apis
+
+import (
+	"bytes"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	goyaml "go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+// YAMLToJSON converts a file of one YAML document. A second document is refused, because
+// it would be dropped unseen.
+func YAMLToJSON(data []byte) ([]byte, error) {
+	decoder := goyaml.NewDecoder(bytes.NewReader(data))
+	for n := 0; ; n++ {
+		var document any
+		if decoder.Decode(&document) != nil {
+			break // the conversion below names a fault of syntax
+		}
+		if n > 0 && document != nil {
+			return nil, errors.New("the file holds more than one YAML document: remove the --- between them")
+		}
+	}
+	return yaml.YAMLToJSONStrict(data)
+}
+
+// DecodeStrict decodes JSON over the defaults already in into, and reports every unknown
+// or repeated field by its path below path.
+func DecodeStrict(data []byte, path *field.Path, into any) field.ErrorList {
+	if len(data) == 0 {
+		return nil
+	}
+	strict, err := json.UnmarshalStrict(data, into)
+	if err != nil {
+		return field.ErrorList{typeError(path, err)}
+	}
+	var errs field.ErrorList
+	for _, err := range strict {
+		at := path
+		if fieldErr := json.FieldError(nil); errors.As(err, &fieldErr) {
+			at = path.Child(fieldErr.FieldPath())
+		}
+		errs = append(errs, field.Forbidden(at, err.Error()))
+	}
+	return errs
+}
+
+func typeError(path *field.Path, err error) *field.Error {
+	if mismatch := (*stdjson.UnmarshalTypeError)(nil); errors.As(err, &mismatch) && mismatch.Field != "" {
+		return field.TypeInvalid(path.Child(mismatch.Field), field.OmitValueType{}, fmt.Sprintf("got %s, want %s", mismatch.Value, mismatch.Type))
+	}
+	if path == nil {
+		path = field.NewPath("file")
+	}
+	return field.TypeInvalid(path, field.OmitValueType{}, err.Error())
+}
+
+// Within checks that a setting lies from low to high.
+func Within(path *field.Path, v, low, high float64) field.ErrorList {
+	if v >= low && v <= high {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path, v, fmt.Sprintf("must be from %g to %g", low, high))}
+}
+
+// OneOf checks that a setting is one of those allowed.
+func OneOf[T ~string](path *field.Path, v T, allowed ...T) field.ErrorList {
+	if slices.Contains(allowed, v) {
+		return nil
+	}
+	return field.ErrorList{field.NotSupported(path, v, allowed)}
+}
+
+// Join makes one error of a list, a line each. It returns nil for an empty list.
+func Join(list field.ErrorList) error {
+	errs := make([]error, len(list))
+	for i, err := range list {
+		errs[i] = err
+	}
+	return errors.Join(errs...)
+}

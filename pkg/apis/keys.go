@@ -1,0 +1,26 @@
+// Package apis holds the names that users type, and reads their values.
+package apis
+
+// The objects of an install.
+const (
+	Namespace     = "wattpack-system"
+	ConfigMapName = "wattpack-config"
+	SchedulerFile = "scheduler.yaml"
+)
+
+// Node annotations.
+const (
+	GreenFactorKey       = "greenFactor"
+	CarbonPenaltyKey     = "carbonPenalty"
+	ClockSpeedKey        = "clockSpeed"
+	PowerCurveKey        = "wattpack.io/power-curve"
+	LearnedPowerCurveKey = "wattpack.io/learned-power-curve"
+	StandbyWattsKey      = "wattpack.io/standby-watts"
+	GridIntensityKey     = "wattpack.io/carbon-intensity"
+)
+
+// MaySleepKey is the node label that, set to "true", opts a node in to being powered off.
+const MaySleepKey = "wattpack.io/may-sleep"
+
+// CarbonIntensityKey is the pod annotation, or label, that weighs a node's carbon penalty.
+const CarbonIntensityKey = "carbonIntensity"

@@ -1,0 +1,72 @@
+package apis
+
+import (
+	"fmt"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// Limits on annotation values, far above any real machine.
+const (
+	maxFactor      = 1000
+	maxWatts       = 100_000
+	maxCurvePoints = 101
+)
+
+// MaxGridIntensity is the highest believable grid intensity, in gCO2e/kWh. Lignite is near 1,200.
+const MaxGridIntensity = 5000
+
+// NodeSettings is what a node's annotations and labels tell Wattpack.
+type NodeSettings struct {
+	GreenFactor, CarbonPenalty Maybe
+	// ClockSpeed is in GHz.
+	ClockSpeed Maybe
+	// PowerCurve and LearnedPowerCurve are watts at evenly spaced loads, or nil.
+	PowerCurve, LearnedPowerCurve []float64
+	StandbyWatts                  Maybe
+	// GridIntensity is in gCO2e/kWh.
+	GridIntensity Maybe
+	MaySleep      bool
+}
+
+// ReadNode returns a node's settings, and the values that it had to ignore.
+func ReadNode(node *v1.Node) (NodeSettings, Problems) {
+	var ps Problems
+	a := node.Annotations
+	settings := NodeSettings{
+		GreenFactor:       ps.number(a, GreenFactorKey, 0, maxFactor, ""),
+		CarbonPenalty:     ps.number(a, CarbonPenaltyKey, 0, maxFactor, ""),
+		ClockSpeed:        ps.number(a, ClockSpeedKey, 0.01, 100, " (GHz)"),
+		PowerCurve:        ps.curve(a, PowerCurveKey),
+		LearnedPowerCurve: ps.curve(a, LearnedPowerCurveKey),
+		StandbyWatts:      ps.number(a, StandbyWattsKey, 0, maxWatts, " (watts)"),
+		GridIntensity:     ps.number(a, GridIntensityKey, 0, MaxGridIntensity, " (gCO2e/kWh)"),
+		MaySleep:          node.Labels[MaySleepKey] == "true",
+	}
+	return settings, ps
+}
+
+// curve refuses watts that fall with load: they would make a node look free, and
+// are what decimal commas turn into.
+func (ps *Problems) curve(values map[string]string, key string) []float64 {
+	text, ok := values[key]
+	if !ok {
+		return nil
+	}
+	fields := strings.SplitN(text, ",", maxCurvePoints+1)
+	points := make([]float64, 0, len(fields))
+	floor := 0.01
+	for _, field := range fields {
+		if floor, ok = parseWithin(field, floor, maxWatts); !ok {
+			break
+		}
+		points = append(points, floor)
+	}
+	if !ok || len(points) < 2 || len(points) > maxCurvePoints {
+		want := fmt.Sprintf("2 to %d comma-separated watts, above 0 and never falling, from idle to full load, such as 47,156,272", maxCurvePoints)
+		*ps = append(*ps, Problem{key, text, want})
+		return nil
+	}
+	return points
+}

@@ -1,0 +1,75 @@
+package apis
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Maybe is a number that may be unknown, which is not the same as zero.
+type Maybe struct {
+	Value float64
+	Known bool
+}
+
+// Known returns a Maybe that holds v.
+func Known(v float64) Maybe { return Maybe{Value: v, Known: true} }
+
+// Or returns the value, or fallback where it is unknown.
+func (m Maybe) Or(fallback float64) float64 {
+	if m.Known {
+		return m.Value
+	}
+	return fallback
+}
+
+// MarshalJSON writes the number, or null.
+func (m Maybe) MarshalJSON() ([]byte, error) {
+	if !m.Known {
+		return []byte("null"), nil
+	}
+	return strconv.AppendFloat(nil, m.Value, 'g', -1, 64), nil
+}
+
+// A Problem is an annotation or label whose value was ignored.
+type Problem struct {
+	Key, Value string
+	// Want describes a value that would have been accepted.
+	Want string
+}
+
+// Problems lists what was ignored on one object.
+type Problems []Problem
+
+func (ps Problems) String() string {
+	parts := make([]string, len(ps))
+	for i, p := range ps {
+		parts[i] = fmt.Sprintf("%s: %.40q is ignored; want %s", p.Key, p.Value, p.Want)
+	}
+	return strings.Join(parts, ". ")
+}
+
+// number reads values[key]. Anyone who can create a pod can set these, so a bad
+// value is recorded and read as unknown; it never fails the caller.
+func (ps *Problems) number(values map[string]string, key string, low, high float64, unit string) Maybe {
+	text, ok := values[key]
+	if !ok {
+		return Maybe{}
+	}
+	v, ok := parseWithin(text, low, high)
+	if !ok {
+		*ps = append(*ps, Problem{key, text, fmt.Sprintf("a number from %g to %g%s", low, high, unit)})
+		return Maybe{}
+	}
+	return Known(v)
+}
+
+func parseWithin(text string, low, high float64) (float64, bool) {
+	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return v, err == nil && v >= low && v <= high // NaN fails both comparisons
+}
+
+// EventNote cuts text to the 1,024 bytes that the API server accepts in an Event.
+func EventNote(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), 1024)], "")
+}

@@ -1,0 +1,37 @@
+package energy
+
+// A Step is more work on a machine. Loads are shares of its CPU.
+type Step struct {
+	// Load is the load now, and Added what the work brings.
+	Load, Added float64
+	// Reach is the load that the machine would have once filled.
+	Reach float64
+	// FromStandby says that without this work the machine could be asleep.
+	FromStandby bool
+}
+
+// Cost is Wattpack's one cost function: the watts charged for a step.
+//
+// Real curves rise steeply from idle, flatten, then steepen again, so the watts of the
+// step itself mislead. It is charged at the least average slope to any load that the
+// machine can reach, which ranks machines by how well they run once filled. A machine
+// that could sleep also pays for idling, which keeps it empty meanwhile.
+func (m *Machine) Cost(s Step) Watts {
+	load := Clamp(s.Load, 0, 1)
+	added := Clamp(s.Added, 0, 1)
+	reach := Clamp(s.Reach, min(load+added, 1), 1)
+	from, surcharge := m.Curve.At(load), Watts(0)
+	if s.FromStandby {
+		from, surcharge = m.Standby, m.Curve[0]-m.Standby
+	}
+	return m.Curve.leastSlope(load, from, reach)*Watts(added) + surcharge
+}
+
+// Draw is the rise in the machine's modelled draw right after a step. It is for people
+// to read; Cost is for ranking.
+func (m *Machine) Draw(s Step) Watts {
+	if s.FromStandby {
+		return m.Curve.At(s.Load+s.Added) - m.Standby
+	}
+	return m.Curve.At(s.Load+s.Added) - m.Curve.At(s.Load)
+}

@@ -1,0 +1,63 @@
+package energy
+
+import (
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+// CurveSource tells where a machine's curve came from.
+type CurveSource string
+
+// The sources of a curve, best first.
+const (
+	Annotated CurveSource = "annotation"
+	Learned   CurveSource = "learned"
+	// Guessed is the generic curve. It serves for ranking; its watts are a guess.
+	Guessed CurveSource = "guess"
+)
+
+// The generic curve, per core. It is that of a 2010 server, so that a node never looks
+// cheapest for being unknown.
+const (
+	genericIdleWatts = 6.25
+	genericBusyWatts = 12.5
+	defaultClockGHz  = 2.67
+)
+
+// defaultStandby is about what a management controller draws while its host is off.
+const defaultStandby = 5
+
+// A Machine is the power model of one node.
+type Machine struct {
+	Curve    Curve
+	Source   CurveSource
+	Standby  Watts
+	ClockGHz float64
+}
+
+// ForNode returns a node's power model. Annotations with bad values are ignored.
+func ForNode(node *v1.Node) Machine {
+	settings, _ := apis.ReadNode(node)
+	m := Machine{ClockGHz: settings.ClockSpeed.Or(defaultClockGHz)}
+	switch {
+	case settings.PowerCurve != nil:
+		m.Curve, m.Source = curveOf(settings.PowerCurve), Annotated
+	case settings.LearnedPowerCurve != nil:
+		m.Curve, m.Source = curveOf(settings.LearnedPowerCurve), Learned
+	default:
+		cores := Clamp(node.Status.Allocatable.Cpu().AsApproximateFloat64(), 0, 1e6)
+		idle := cores * genericIdleWatts
+		m.Curve, m.Source = Curve{Watts(idle), Watts(idle + cores*genericBusyWatts*m.ClockGHz/defaultClockGHz)}, Guessed
+	}
+	m.Standby = min(Watts(settings.StandbyWatts.Or(defaultStandby)), m.Curve[0])
+	return m
+}
+
+func curveOf(points []float64) Curve {
+	curve := make(Curve, len(points))
+	for i, p := range points {
+		curve[i] = Watts(p)
+	}
+	return curve
+}

@@ -1,0 +1,105 @@
+package fleet
+
+import (
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+const cycleKey fwk.StateKey = "wattpack.io/cycle"
+
+// A Cycle pins one pod, one time and one telemetry snapshot, so that every plugin judges
+// every node by the same facts.
+type Cycle struct {
+	Pod       *Pod
+	Now       time.Time
+	Telemetry *telemetry.Snapshot
+
+	fleet       *Fleet
+	state       fwk.CycleState
+	powerActive bool
+}
+
+// Clone implements fwk.StateData. A Cycle never changes, so copies share it.
+func (c *Cycle) Clone() fwk.StateData { return c }
+
+// Cycle returns the facts of a scheduling cycle. Whichever call comes first makes them,
+// because users enable plugins without their PreScore.
+func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
+	if c := f.lastCycle.Load(); c != nil && c.state == state && c.Pod.pod == pod {
+		return c
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if data, err := state.Read(cycleKey); err == nil && data.(*Cycle).Pod.pod == pod {
+		return data.(*Cycle)
+	}
+	c := &Cycle{
+		Pod:         f.pod(pod),
+		Now:         f.clock.Now(),
+		Telemetry:   f.telemetry.Load(),
+		fleet:       f,
+		state:       state,
+		powerActive: f.powerActive.Load(),
+	}
+	state.Write(cycleKey, c)
+	f.lastCycle.Store(c)
+	return c
+}
+
+// Node returns the view of a node. It is made anew only when the node, its pods or the
+// telemetry have changed; a NodeInfo's generation is unique to its contents.
+func (c *Cycle) Node(info fwk.NodeInfo) *Node {
+	node := info.Node()
+	e := c.fleet.entry(node.Name)
+	if n := e.view.Load(); n != nil && n.generation == info.GetGeneration() && n.snapshot == c.Telemetry {
+		return n
+	}
+	n := newNode(e.traitsOf(node), info, c.Telemetry)
+	e.view.Store(n)
+	return n
+}
+
+// Basis selects what counts as a node's load.
+type Basis string
+
+// The bases of load.
+const (
+	// Requested is the share that pods have requested.
+	Requested Basis = "Requested"
+	// Measured is the share in use, or its estimate from requests where that is unknown.
+	Measured Basis = "Measured"
+)
+
+// LoadAfter returns the node's load with the pod on it, each share within 0 to 1.
+func (c *Cycle) LoadAfter(n *Node, basis Basis) Shares {
+	load, added := c.load(n, basis)
+	return Shares{energy.Clamp(load.CPU+added.CPU, 0, 1), energy.Clamp(load.Memory+added.Memory, 0, 1)}
+}
+
+// Step describes the pod's arrival on the node to the cost function.
+func (c *Cycle) Step(n *Node, basis Basis) energy.Step {
+	load, added := c.load(n, basis)
+	room := 1 - n.Requested.CPU
+	if basis == Measured {
+		room *= c.Telemetry.CPURatio
+	}
+	return energy.Step{
+		Load:        load.CPU,
+		Added:       added.CPU,
+		Reach:       load.CPU + room,
+		FromStandby: n.Empty && n.Settings.MaySleep && c.powerActive,
+	}
+}
+
+func (c *Cycle) load(n *Node, basis Basis) (load, added Shares) {
+	added = n.SharesOf(c.Pod.Requests)
+	if basis == Measured {
+		return n.Measured, Shares{added.CPU * c.Telemetry.CPURatio, added.Memory * c.Telemetry.MemoryRatio}
+	}
+	return n.Requested, added
+}

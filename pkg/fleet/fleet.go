@@ -1,0 +1,103 @@
+// Package fleet is what plugins know of nodes and pods: annotations parsed once, and
+// telemetry brought up to date with the pods placed since it was sampled.
+package fleet
+
+import (
+	"sync"
+	"sync/atomic"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/clock"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// A Fleet is shared by all the plugins of one scheduler. It is safe for concurrent use.
+type Fleet struct {
+	clock       clock.PassiveClock
+	telemetry   atomic.Pointer[telemetry.Snapshot]
+	powerActive atomic.Bool
+
+	nodes     sync.Map // node name → *entry
+	lastPod   atomic.Pointer[Pod]
+	lastCycle atomic.Pointer[Cycle]
+
+	mu            sync.Mutex
+	architectures map[string]int
+}
+
+// entry caches one node at two rates: traits change with the Node, the view also with
+// its pods and its telemetry.
+type entry struct {
+	traits atomic.Pointer[Traits]
+	view   atomic.Pointer[Node]
+}
+
+// New returns a Fleet without telemetry.
+func New(clock clock.PassiveClock) *Fleet {
+	f := &Fleet{clock: clock, architectures: map[string]int{}}
+	f.telemetry.Store(telemetry.Empty())
+	return f
+}
+
+// SetTelemetry publishes a snapshot to the cycles that start from now on.
+func (f *Fleet) SetTelemetry(s *telemetry.Snapshot) { f.telemetry.Store(s) }
+
+// SetPowerActive says whether emptied nodes that opted in are really put to sleep.
+func (f *Fleet) SetPowerActive(active bool) { f.powerActive.Store(active) }
+
+// NodeChanged follows the cluster's nodes; before is nil for a new one and after for a
+// deleted one. It parses annotations ahead of the scheduling cycle that needs them.
+func (f *Fleet) NodeChanged(before, after *v1.Node) {
+	if after != nil {
+		f.entry(after.Name).traitsOf(after)
+	} else {
+		f.nodes.Delete(before.Name)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.countArchitecture(before, -1)
+	f.countArchitecture(after, +1)
+}
+
+func (f *Fleet) countArchitecture(node *v1.Node, change int) {
+	if node == nil || node.Labels[v1.LabelArchStable] == "" {
+		return
+	}
+	arch := node.Labels[v1.LabelArchStable]
+	if f.architectures[arch] += change; f.architectures[arch] <= 0 {
+		delete(f.architectures, arch)
+	}
+}
+
+// MixedArchitectures reports whether the nodes have more than one CPU architecture.
+func (f *Fleet) MixedArchitectures() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.architectures) > 1
+}
+
+func (f *Fleet) entry(name string) *entry {
+	e, ok := f.nodes.Load(name)
+	if !ok {
+		e, _ = f.nodes.LoadOrStore(name, &entry{})
+	}
+	return e.(*entry)
+}
+
+func (e *entry) traitsOf(node *v1.Node) *Traits {
+	if t := e.traits.Load(); t != nil && t.node == node {
+		return t
+	}
+	t := &Traits{node: node, Machine: energy.ForNode(node)}
+	t.Settings, _ = apis.ReadNode(node)
+	for _, c := range node.Status.Conditions {
+		if c.Type == v1.NodeReady && c.Status == v1.ConditionTrue {
+			t.ReadySince = c.LastTransitionTime.Time
+		}
+	}
+	e.traits.Store(t)
+	return t
+}

@@ -1,0 +1,47 @@
+package fleet
+
+import (
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// A Pod is all that plugins read of the pod being placed. Its exported fields are its
+// signature, so a field added here is covered by batching without more ado.
+type Pod struct {
+	// Requests has upstream's non-zero defaults for what the pod leaves out.
+	Requests telemetry.Requests
+	Storage  int64
+	Extended map[v1.ResourceName]int64
+	Settings apis.PodSettings
+
+	pod      *v1.Pod
+	problems apis.Problems
+}
+
+// Problems returns the pod's annotations and labels that were ignored.
+func (p *Pod) Problems() apis.Problems { return p.problems }
+
+// Sign returns the signature of any plugin that reads its pod through a Cycle.
+func (f *Fleet) Sign(pod *v1.Pod) []fwk.SignFragment {
+	return []fwk.SignFragment{{Key: "wattpack.io/pod", Value: f.pod(pod)}}
+}
+
+// pod remembers the last pod, because every plugin asks about the same one in turn.
+func (f *Fleet) pod(pod *v1.Pod) *Pod {
+	if p := f.lastPod.Load(); p != nil && p.pod == pod {
+		return p
+	}
+	resources := telemetry.PodResource(pod)
+	p := &Pod{
+		Requests: telemetry.Requests{CPU: float64(resources.Non0CPU) / 1000, Memory: float64(resources.Non0Mem)},
+		Storage:  resources.Resource.GetEphemeralStorage(),
+		Extended: resources.Resource.GetScalarResources(),
+		pod:      pod,
+	}
+	p.Settings, p.problems = apis.ReadPod(pod)
+	f.lastPod.Store(p)
+	return p
+}

@@ -1,0 +1,117 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/wattpack/wattpack/manifests"
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/reload"
+	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
+)
+
+// Files in the state directory.
+const (
+	lastGoodFile  = "last-good-scheduler.yaml"
+	completedFile = "completed-scheduler.yaml"
+)
+
+// configFile is the scheduler.yaml that a process runs on.
+type configFile struct {
+	// path is empty for the shipped file.
+	path, stateDir string
+	options        profiles.Options
+
+	data    []byte
+	running *profiles.Config
+}
+
+// open loads the user's file or, if that is bad, the last good copy. Following the file
+// then reports the fault as it would any bad edit.
+func (c *configFile) open(ctx context.Context) error {
+	if c.path == "" {
+		return c.use(ctx, manifests.SchedulerConfig)
+	}
+	err := c.useFile(ctx, c.path)
+	if err == nil {
+		return c.keep(c.data)
+	}
+	if c.useFile(ctx, filepath.Join(c.stateDir, lastGoodFile)) == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", c.path, err)
+}
+
+func (c *configFile) useFile(ctx context.Context, path string) error {
+	data, err := reload.Read(path)
+	if err != nil {
+		return err
+	}
+	return c.use(ctx, data)
+}
+
+func (c *configFile) use(ctx context.Context, data []byte) (err error) {
+	c.data = data
+	c.running, err = c.check(ctx, data)
+	return err
+}
+
+func (c *configFile) check(ctx context.Context, data []byte) (*profiles.Config, error) {
+	config, err := profiles.Load(data, c.options)
+	if err != nil {
+		return nil, err
+	}
+	return config, config.Rehearse(ctx)
+}
+
+// accept checks an edit, and has the supervisor start a process on it.
+func (c *configFile) accept(ctx context.Context, data []byte) error {
+	edited, err := c.check(ctx, data)
+	if err != nil {
+		return err
+	}
+	if err := apis.Join(checkUnchanged(c.running, edited)); err != nil {
+		return err
+	}
+	if err := c.keep(data); err != nil {
+		return err
+	}
+	if err := requestRestart(); err != nil {
+		return err
+	}
+	return reload.ErrRestarting
+}
+
+// checkUnchanged guards the settings that no check can vouch for. Replicas see an edit at
+// different times, so another Lease would make two leaders, and a Lease or a kubeconfig
+// without rights would stop all scheduling.
+func checkUnchanged(running, edited *profiles.Config) field.ErrorList {
+	const why = "cannot change while the scheduler runs; if you mean it, delete the scheduler's pods"
+	var errs field.ErrorList
+	was, now := running.LeaderElection, edited.LeaderElection
+	if was.LeaderElect != now.LeaderElect || now.LeaderElect && (was.ResourceName != now.ResourceName || was.ResourceNamespace != now.ResourceNamespace) {
+		errs = append(errs, field.Forbidden(field.NewPath("leaderElection"), "leaderElect and the Lease "+why))
+	}
+	if running.ClientConnection.Kubeconfig != edited.ClientConnection.Kubeconfig {
+		errs = append(errs, field.Forbidden(field.NewPath("clientConnection", "kubeconfig"), why))
+	}
+	return errs
+}
+
+// keep saves the last good copy, whole or not at all.
+func (c *configFile) keep(data []byte) error {
+	path := filepath.Join(c.stateDir, lastGoodFile)
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+func (c *configFile) writeCompleted() (string, error) {
+	path := filepath.Join(c.stateDir, completedFile)
+	return path, os.WriteFile(path, c.running.YAML, 0o600)
+}

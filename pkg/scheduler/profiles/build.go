@@ -1,0 +1,48 @@
+package profiles
+
+import (
+	"context"
+
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/utils/clock"
+
+	"github.com/wattpack/wattpack/pkg/fleet"
+	"github.com/wattpack/wattpack/pkg/plugins"
+)
+
+// Build returns upstream's scheduler with these profiles and Wattpack's plugins. It is
+// not running, and records no Events.
+func (c *Config) Build(ctx context.Context, client kubernetes.Interface, factory informers.SharedInformerFactory, f *fleet.Fleet, options ...scheduler.Option) (*scheduler.Scheduler, error) {
+	discard := func(string) events.EventRecorderLogger { return &events.FakeRecorder{} }
+	return scheduler.New(ctx, client, factory, nil, discard, append([]scheduler.Option{
+		scheduler.WithComponentConfigVersion(c.APIVersion),
+		scheduler.WithProfiles(c.Profiles...),
+		scheduler.WithPercentageOfNodesToScore(c.PercentageOfNodesToScore),
+		scheduler.WithParallelism(c.Parallelism),
+		scheduler.WithExtenders(c.Extenders...),
+		scheduler.WithFrameworkOutOfTreeRegistry(plugins.Registry(f)),
+	}, options...)...)
+}
+
+// Rehearse builds every profile and throws it away. That finds what only building does,
+// such as a plugin at an extension point that it does not serve.
+func (c *Config) Rehearse(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(klog.NewContext(ctx, klog.Logger{}))
+	defer cancel()
+	// The informers are never started, so the client is never used.
+	client, err := kubernetes.NewForConfig(&rest.Config{})
+	if err != nil {
+		return err
+	}
+	built, err := c.Build(ctx, client, scheduler.NewInformerFactory(client, 0, nil), fleet.New(clock.RealClock{}))
+	if err != nil {
+		return err
+	}
+	built.SchedulingQueue.Close()
+	return built.Profiles.Close()
+}

@@ -1,0 +1,107 @@
+// Package profiles reads scheduler.yaml. It is stricter than upstream, which lets
+// misspelt names and meaningless weights through.
+package profiles
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	configv1 "k8s.io/kube-scheduler/config/v1"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/plugins/podchecks"
+)
+
+// Options adjust how a file is read.
+type Options struct {
+	// AllowDefaultScheduler permits the cluster scheduler's own profile name and Lease.
+	AllowDefaultScheduler bool
+	// Override applies command-line flags to the file before it is checked.
+	Override func(*configv1.KubeSchedulerConfiguration)
+}
+
+// A Config is a checked and completed scheduler.yaml.
+type Config struct {
+	// KubeSchedulerConfiguration has upstream's defaults under the feature gates in force
+	// when it was loaded.
+	*config.KubeSchedulerConfiguration
+	// YAML is the completed file, without defaults, for upstream's command to read.
+	YAML []byte
+}
+
+// Load decodes, checks and completes a scheduler.yaml. Its error lists every fault with
+// its field path.
+func Load(data []byte, options Options) (*Config, error) {
+	file, errs := decode(data)
+	if file == nil {
+		return nil, errs
+	}
+	if options.Override != nil {
+		options.Override(file)
+	}
+	errs = errors.Join(errs, apis.Join(checkProfiles(file)))
+	if !options.AllowDefaultScheduler {
+		errs = errors.Join(errs, apis.Join(checkSecondScheduler(file)))
+	}
+	if errs != nil {
+		return nil, errs
+	}
+	complete(file)
+	completed, err := yaml.Marshal(file)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &Config{KubeSchedulerConfiguration: &config.KubeSchedulerConfiguration{}, YAML: completed}
+	if err := runtime.DecodeInto(scheme.Codecs.UniversalDecoder(), completed, loaded.KubeSchedulerConfiguration); err != nil {
+		return nil, err
+	}
+	loaded.APIVersion = file.APIVersion
+	if errs := validation.ValidateKubeSchedulerConfiguration(loaded.KubeSchedulerConfiguration); errs != nil {
+		return nil, errors.Join(errs.Errors()...)
+	}
+	return loaded, nil
+}
+
+// decode returns a file whenever enough of it was read for further checks to make sense.
+func decode(data []byte) (*configv1.KubeSchedulerConfiguration, error) {
+	asJSON, err := apis.YAMLToJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.Equal(asJSON, []byte("null")) {
+		return nil, errors.New("the file is empty")
+	}
+	file := &configv1.KubeSchedulerConfiguration{}
+	errs := apis.Join(apis.DecodeStrict(asJSON, nil, file))
+	want := configv1.SchemeGroupVersion.WithKind("KubeSchedulerConfiguration")
+	if file.GroupVersionKind() != want {
+		return nil, errors.Join(fmt.Errorf("apiVersion and kind must be %s and %s, not %q and %q",
+			want.GroupVersion(), want.Kind, file.APIVersion, file.Kind), errs)
+	}
+	return file, errs
+}
+
+// complete adds what every profile needs and no user should have to type.
+func complete(file *configv1.KubeSchedulerConfiguration) {
+	for i := range file.Profiles {
+		profile := &file.Profiles[i]
+		if profile.Plugins == nil {
+			profile.Plugins = &configv1.Plugins{}
+		}
+		preFilter := &profile.Plugins.PreFilter
+		if !enables(*preFilter, podchecks.Name) {
+			preFilter.Enabled = append(preFilter.Enabled, configv1.Plugin{Name: podchecks.Name})
+		}
+	}
+}
+
+func enables(set configv1.PluginSet, name string) bool {
+	return slices.ContainsFunc(set.Enabled, func(p configv1.Plugin) bool { return p.Name == name })
+}
