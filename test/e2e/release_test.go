@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/wattpack/wattpack/test/cluster"
+)
+
+// startRelease runs a released kube-apiserver, with Wattpack's manifests applied, until the test ends.
+func startRelease(t *testing.T, release string, flags ...string) *cluster.Cluster {
+	t.Helper()
+	bin := filepath.Join(toolsDir(t), "kubernetes-"+release, "bin")
+	apiServer := findProgram(t, "conda-forge's kubernetes-server "+release, filepath.Join(bin, "kube-apiserver"))
+	etcd := findProgram(t, "Debian's etcd-server", filepath.Join(bin, "etcd"), "etcd")
+
+	c, err := cluster.Start(t.Context(), cluster.External(etcd, apiServer), flags...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := c.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	if got, err := c.Client.Discovery().ServerVersion(); err != nil || !strings.HasPrefix(got.GitVersion, "v"+release) {
+		t.Fatalf("%s reports version %v (error: %v), want %s", apiServer, got, err, release)
+	}
+	if err := c.Install(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func toolsDir(t *testing.T) string {
+	t.Helper()
+	if dir := os.Getenv("WATTPACK_TOOLS"); dir != "" {
+		return dir
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		t.Fatalf("%v: set WATTPACK_TOOLS", err)
+	}
+	return filepath.Join(home, ".cache", "wattpack")
+}
+
+// findProgram returns the first candidate that exists. With none it skips the test, except in
+// CI, where a skip would pass unnoticed.
+func findProgram(t *testing.T, source string, candidates ...string) string {
+	t.Helper()
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	giveUp := t.Skipf
+	if os.Getenv("CI") == "true" {
+		giveUp = t.Fatalf
+	}
+	giveUp("found none of %q: install %s", candidates, source)
+	return ""
+}
