@@ -26,7 +26,7 @@ test: ## Run the unit and integration tests; needs only Go
 
 # -count=1, because the test cache cannot see the programs that these tests build and run.
 e2e: ## Test against the released API servers named in KUBERNETES
-	hack/install-tools.sh $(addprefix kubernetes-,$(KUBERNETES))
+	hack/install-tools.sh servers $(addprefix kubernetes-,$(KUBERNETES))
 	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -count=1 -timeout $(TEST_TIMEOUT) ./test/e2e/...
 
 lint: ## Run golangci-lint and go vet on all code

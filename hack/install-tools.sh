@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Installs the programs that `make lint` and `make e2e` need from conda-forge, into
-# $WATTPACK_TOOLS/TOOL/bin. Whatever is already there is left alone.
+# Installs the programs that `make lint` and `make e2e` need: from conda-forge into
+# $WATTPACK_TOOLS/TOOL/bin, and from Debian, which takes root. Whatever is already there is left alone.
 #
-# Usage: hack/install-tools.sh [golangci-lint | kubernetes-VERSION]...
-# With no arguments: the linter and each version in $WATTPACK_KUBERNETES.
+# Usage: hack/install-tools.sh [golangci-lint | servers | kubernetes-VERSION]...
+# With no arguments: the linter, the servers and each version in $WATTPACK_KUBERNETES.
 set -euo pipefail
 
 readonly golangci_lint_version=2.12.2
@@ -43,8 +43,23 @@ ensure_kubernetes() {
   fi
 }
 
+# ensure_debian PROGRAM:PACKAGE...
+ensure_debian() {
+  local pair missing=()
+  for pair; do
+    command -v "${pair%%:*}" >/dev/null || missing+=("${pair##*:}")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+    echo "$0: install these Debian packages, or their equivalents: ${missing[*]}" >&2
+    exit 1
+  fi
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
 if (($# == 0)); then
-  set -- golangci-lint
+  set -- golangci-lint servers
   for version in ${WATTPACK_KUBERNETES:-1.32.3 1.34.3}; do
     set -- "$@" "kubernetes-$version"
   done
@@ -53,10 +68,12 @@ fi
 for tool; do
   if [[ $tool == golangci-lint ]]; then
     ensure_linter
+  elif [[ $tool == servers ]]; then
+    ensure_debian etcd:etcd-server
   elif [[ $tool =~ ^kubernetes-([0-9]+\.[0-9]+\.[0-9]+)$ ]]; then
     ensure_kubernetes "${BASH_REMATCH[1]}"
   else
-    echo "$0: unknown tool '$tool': want golangci-lint or kubernetes-VERSION, such as kubernetes-1.34.3" >&2
+    echo "$0: unknown tool '$tool': want golangci-lint, servers or kubernetes-VERSION, such as kubernetes-1.34.3" >&2
     exit 2
   fi
 done

@@ -70,7 +70,7 @@ func run(program string, keep bool) (err error) {
 
 	if keep {
 		fmt.Printf("\nThe cluster stays up until you press Ctrl-C. In another terminal:\n\n"+
-			"  export KUBECONFIG=%s\n  kubectl get pods -o wide\n", c.Kubeconfig)
+			"  export KUBECONFIG=%s\n  kubectl get pods -o wide\n\nEdits of %s take effect at once.\n", c.Kubeconfig, scheduler.ConfigFile)
 		<-ctx.Done()
 	}
 	return nil

@@ -38,7 +38,8 @@ type SchedulerOptions struct {
 // Scheduler is a running wattpack-scheduler.
 type Scheduler struct {
 	*Process
-	configFile string
+	// ConfigFile is the --config file.
+	ConfigFile string
 	server     rest.Interface
 }
 
@@ -69,10 +70,10 @@ func (c *Cluster) StartScheduler(ctx context.Context, path string, options Sched
 		return nil, err
 	}
 
-	s := &Scheduler{configFile: filepath.Join(dir, "scheduler.yaml"), server: client.Discovery().RESTClient()}
+	s := &Scheduler{ConfigFile: filepath.Join(dir, "scheduler.yaml"), server: client.Discovery().RESTClient()}
 	flags := c.schedulerFlags(options, ports[0])
 	if options.Config != nil {
-		flags = append(flags, "--config="+s.configFile)
+		flags = append(flags, "--config="+s.ConfigFile)
 		if err := s.WriteConfig(options.Config); err != nil {
 			return nil, err
 		}
@@ -120,10 +121,10 @@ func (s *Scheduler) Get(ctx context.Context, path string) (string, error) {
 
 // WriteConfig replaces the --config file atomically, as the kubelet does when a ConfigMap changes.
 func (s *Scheduler) WriteConfig(content []byte) error {
-	if err := os.WriteFile(s.configFile+".new", content, 0o600); err != nil {
+	if err := os.WriteFile(s.ConfigFile+".new", content, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(s.configFile+".new", s.configFile)
+	return os.Rename(s.ConfigFile+".new", s.ConfigFile)
 }
 
 // EditedConfig returns the shipped scheduler.yaml with an edit applied.
