@@ -5,6 +5,8 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"slices"
 
 	goyaml "go.yaml.in/yaml/v3"
@@ -19,8 +21,10 @@ func YAMLToJSON(data []byte) ([]byte, error) {
 	decoder := goyaml.NewDecoder(bytes.NewReader(data))
 	for n := 0; ; n++ {
 		var document any
-		if decoder.Decode(&document) != nil {
-			break // the conversion below names a fault of syntax
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
 		}
 		if n > 0 && document != nil {
 			return nil, errors.New("the file holds more than one YAML document: remove the --- between them")
@@ -52,12 +56,28 @@ func DecodeStrict(data []byte, path *field.Path, into any) field.ErrorList {
 
 func typeError(path *field.Path, err error) *field.Error {
 	if mismatch := (*stdjson.UnmarshalTypeError)(nil); errors.As(err, &mismatch) && mismatch.Field != "" {
-		return field.TypeInvalid(path.Child(mismatch.Field), field.OmitValueType{}, fmt.Sprintf("got %s, want %s", mismatch.Value, mismatch.Type))
+		return field.TypeInvalid(path.Child(mismatch.Field), field.OmitValueType{}, fmt.Sprintf("got %s, want %s", mismatch.Value, describe(mismatch.Type)))
 	}
 	if path == nil {
 		path = field.NewPath("file")
 	}
 	return field.TypeInvalid(path, field.OmitValueType{}, err.Error())
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return "a whole number, without quotes"
+	case reflect.Float32, reflect.Float64:
+		return "a number, without quotes"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "a mapping of keys to values"
+	}
+	return t.Kind().String()
 }
 
 // Within checks that a setting lies from low to high.

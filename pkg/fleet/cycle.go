@@ -52,11 +52,11 @@ func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
 }
 
 // Node returns the view of a node. It is made anew only when the node, its pods or the
-// telemetry have changed; a NodeInfo's generation is unique to its contents.
+// telemetry have changed. Gang scheduling adds pods without a new generation.
 func (c *Cycle) Node(info fwk.NodeInfo) *Node {
 	node := info.Node()
 	e := c.fleet.entry(node.Name)
-	if n := e.view.Load(); n != nil && n.generation == info.GetGeneration() && n.snapshot == c.Telemetry {
+	if n := e.view.Load(); n != nil && n.generation == info.GetGeneration() && n.pods == len(info.GetPods()) && n.snapshot == c.Telemetry {
 		return n
 	}
 	n := newNode(e.traitsOf(node), info, c.Telemetry)

@@ -30,6 +30,7 @@ type Traits struct {
 // A Node is an immutable view of a node, its pods and its telemetry.
 type Node struct {
 	generation int64
+	pods       int
 	snapshot   *telemetry.Snapshot
 
 	*Traits
@@ -45,6 +46,7 @@ type Node struct {
 func newNode(traits *Traits, info fwk.NodeInfo, snapshot *telemetry.Snapshot) *Node {
 	n := &Node{
 		generation:  info.GetGeneration(),
+		pods:        len(info.GetPods()),
 		snapshot:    snapshot,
 		Traits:      traits,
 		Sample:      snapshot.Node(traits.node.Name),

@@ -37,7 +37,11 @@ func (p *process) startBackground(ctx context.Context, handle fwk.Handle) error 
 	reporter := reload.NewReporter(reload.NotifyOwnPod(handle.EventRecorder()), legacyregistry.Registerer())
 	go func() {
 		// Events are dropped until upstream starts its recorder, which it does before its informers.
-		if !cache.WaitForCacheSync(ctx.Done(), nodes.HasSynced) || p.config.path == "" {
+		// A standby that delays its informers must follow edits all the same.
+		if !p.config.running.DelayCacheUntilActive {
+			cache.WaitForCacheSync(ctx.Done(), nodes.HasSynced)
+		}
+		if p.config.path == "" {
 			return
 		}
 		reporter.Follow(ctx, clock.RealClock{}, reload.File{

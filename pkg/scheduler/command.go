@@ -54,6 +54,9 @@ func NewCommand() *cobra.Command {
 		}
 		dir, supervised := joinSupervisor()
 		if !supervised {
+			if p.onlyWritesConfig() {
+				return supervise("") // a check neither uses nor replaces the last good copy
+			}
 			return supervise(p.config.stateDir)
 		}
 		p.config.stateDir = dir
@@ -83,6 +86,7 @@ func (p *process) addFlags(cmd *cobra.Command) {
 // prepare turns the user's flags and file into those that upstream's command runs on.
 func (p *process) prepare(ctx context.Context, setGates func() error) error {
 	klog.EnableContextualLogging(true) // so that rehearsals can be silent; upstream does it later
+	klog.FromContext(ctx).Info("Starting Wattpack", "version", manifests.Version())
 	p.config.path = p.flag("config")
 	p.config.options.Override = p.overrideFromFlags
 	if err := p.config.open(ctx); err != nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/klog/v2"
 
 	"github.com/wattpack/wattpack/manifests"
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -30,17 +31,24 @@ type configFile struct {
 	running *profiles.Config
 }
 
-// open loads the user's file or, if that is bad, the last good copy. Following the file
-// then reports the fault as it would any bad edit.
+// open loads the user's file or, if that would be a bad edit of the last good copy, the
+// copy. Following the file then reports the fault as it would any other.
 func (c *configFile) open(ctx context.Context) error {
 	if c.path == "" {
 		return c.use(ctx, manifests.SchedulerConfig)
 	}
+	lastGood := *c
+	hasLastGood := lastGood.useFile(ctx, filepath.Join(c.stateDir, lastGoodFile)) == nil
 	err := c.useFile(ctx, c.path)
-	if err == nil {
-		return c.keep(c.data)
+	if err == nil && hasLastGood {
+		err = apis.Join(checkUnchanged(lastGood.running, c.running))
 	}
-	if c.useFile(ctx, filepath.Join(c.stateDir, lastGoodFile)) == nil {
+	switch {
+	case err == nil:
+		return c.keep(c.data)
+	case hasLastGood:
+		klog.FromContext(ctx).Error(err, "Starting on the last good configuration", "file", c.path)
+		*c = lastGood
 		return nil
 	}
 	return fmt.Errorf("%s: %w", c.path, err)
@@ -71,11 +79,11 @@ func (c *configFile) check(ctx context.Context, data []byte) (*profiles.Config, 
 // accept checks an edit, and has the supervisor start a process on it.
 func (c *configFile) accept(ctx context.Context, data []byte) error {
 	edited, err := c.check(ctx, data)
-	if err != nil {
-		return err
+	if err == nil {
+		err = apis.Join(checkUnchanged(c.running, edited))
 	}
-	if err := apis.Join(checkUnchanged(c.running, edited)); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("%w\nMend the file before this pod is replaced: a new pod has no last good copy", err)
 	}
 	if err := c.keep(data); err != nil {
 		return err
@@ -90,7 +98,7 @@ func (c *configFile) accept(ctx context.Context, data []byte) error {
 // different times, so another Lease would make two leaders, and a Lease or a kubeconfig
 // without rights would stop all scheduling.
 func checkUnchanged(running, edited *profiles.Config) field.ErrorList {
-	const why = "cannot change while the scheduler runs; if you mean it, delete the scheduler's pods"
+	const why = "cannot change while the scheduler runs; if you mean it, give it the rights (see the Role wattpack-scheduler), then delete its pods"
 	var errs field.ErrorList
 	was, now := running.LeaderElection, edited.LeaderElection
 	if was.LeaderElect != now.LeaderElect || now.LeaderElect && (was.ResourceName != now.ResourceName || was.ResourceNamespace != now.ResourceNamespace) {

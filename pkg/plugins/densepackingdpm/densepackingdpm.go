@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/fleet"
 	"github.com/wattpack/wattpack/pkg/plugins/internal/plugin"
@@ -20,13 +21,15 @@ import (
 // Name is the plugin's name in a profile.
 const Name = "DensePackingDPM"
 
+const longestUptime = 100_000 * time.Hour
+
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	Load            fleet.Basis     `json:"load"`
-	LoadWeight      float64         `json:"loadWeight"`
-	UptimeWeight    float64         `json:"uptimeWeight"`
-	MinUptime       metav1.Duration `json:"minUptime"`
-	MaxUptime       metav1.Duration `json:"maxUptime"`
+	Load            fleet.Basis   `json:"load"`
+	LoadWeight      float64       `json:"loadWeight"`
+	UptimeWeight    float64       `json:"uptimeWeight"`
+	MinUptime       apis.Duration `json:"minUptime"`
+	MaxUptime       apis.Duration `json:"maxUptime"`
 }
 
 type scorer struct {
@@ -40,16 +43,12 @@ var _ fwk.ScorePlugin = (*scorer)(nil)
 func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	a := args{
 		Load: fleet.Requested, LoadWeight: 50, UptimeWeight: 50,
-		MinUptime: metav1.Duration{Duration: time.Hour}, MaxUptime: metav1.Duration{Duration: 15 * 24 * time.Hour},
+		MinUptime: apis.For(time.Hour), MaxUptime: apis.For(15 * 24 * time.Hour),
 	}
 	errs := setup.Decode(&a)
-	if a.MinUptime.Duration < 0 {
-		errs = append(errs, field.Invalid(setup.Path.Child("minUptime"), a.MinUptime, "must not be negative"))
-	}
-	if a.MaxUptime.Duration <= a.MinUptime.Duration {
-		errs = append(errs, field.Invalid(setup.Path.Child("maxUptime"), a.MaxUptime, "must be longer than minUptime"))
-	}
 	return &scorer{setup.Base(), a}, slices.Concat(errs,
+		a.MinUptime.Within(setup.Path.Child("minUptime"), 0, longestUptime),
+		a.MaxUptime.Within(setup.Path.Child("maxUptime"), a.MinUptime.Duration+time.Second, longestUptime),
 		setup.Load(a.Load), setup.Weights("loadWeight", a.LoadWeight, "uptimeWeight", a.UptimeWeight))
 }
 

@@ -5,37 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	upstream "k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
 	"github.com/wattpack/wattpack/pkg/plugins"
 )
-
-// checkSecondScheduler refuses a file that would compete with the cluster's own scheduler.
-// Upstream defaults both the profile's name and the Lease to that scheduler's.
-func checkSecondScheduler(file *configv1.KubeSchedulerConfiguration) field.ErrorList {
-	const waiver = " (to replace the cluster's scheduler, pass --allow-default-scheduler)"
-	var errs field.ErrorList
-	path := field.NewPath("profiles")
-	if len(file.Profiles) == 0 {
-		errs = append(errs, field.Required(path, "without a profile, Wattpack would take the pods of default-scheduler"+waiver))
-	}
-	for i, profile := range file.Profiles {
-		if name := ptr.Deref(profile.SchedulerName, ""); name == "" || name == v1.DefaultSchedulerName {
-			errs = append(errs, field.Invalid(path.Index(i).Child("schedulerName"), name,
-				"this would take the pods of default-scheduler; choose a name such as wattpack"+waiver))
-		}
-	}
-	election := file.LeaderElection
-	if ptr.Deref(election.LeaderElect, true) && (election.ResourceName == "" || election.ResourceName == configv1.SchedulerDefaultLockObjectName) {
-		errs = append(errs, field.Invalid(field.NewPath("leaderElection", "resourceName"), election.ResourceName,
-			"this would take the Lease of the cluster's scheduler; set resourceName to wattpack-scheduler and resourceNamespace to wattpack-system"+waiver))
-	}
-	return errs
-}
 
 func checkProfiles(file *configv1.KubeSchedulerConfiguration) field.ErrorList {
 	known := plugins.Names()
@@ -45,6 +22,9 @@ func checkProfiles(file *configv1.KubeSchedulerConfiguration) field.ErrorList {
 	var errs field.ErrorList
 	for i, profile := range file.Profiles {
 		path := field.NewPath("profiles").Index(i)
+		if name := ptr.Deref(profile.SchedulerName, ""); name != "" {
+			errs = append(errs, checkObjectName(path.Child("schedulerName"), name)...)
+		}
 		for j, c := range profile.PluginConfig {
 			at := path.Child("pluginConfig").Index(j)
 			errs = slices.Concat(errs, checkName(at, c.Name, known), plugins.CheckArgs(c.Name, c.Args.Raw, at.Child("args")))
@@ -52,6 +32,7 @@ func checkProfiles(file *configv1.KubeSchedulerConfiguration) field.ErrorList {
 		if profile.Plugins == nil {
 			continue
 		}
+		errs = append(errs, checkCapacityFilter(path.Child("plugins"), profile.Plugins)...)
 		// Every field of Plugins is an extension point, and upstream keeps adding them.
 		for point, set := range reflect.ValueOf(*profile.Plugins).Fields() {
 			name, _, _ := strings.Cut(point.Tag.Get("json"), ",")
@@ -59,6 +40,17 @@ func checkProfiles(file *configv1.KubeSchedulerConfiguration) field.ErrorList {
 		}
 	}
 	return errs
+}
+
+// checkCapacityFilter catches the slip of turning off all of NodeResourcesFit, which
+// overfills nodes, where only its score was meant.
+func checkCapacityFilter(path *field.Path, p *configv1.Plugins) field.ErrorList {
+	i := slices.IndexFunc(p.MultiPoint.Disabled, func(d configv1.Plugin) bool { return d.Name == names.NodeResourcesFit })
+	if i < 0 || enables(p.MultiPoint, names.NodeResourcesFit) || enables(p.Filter, names.NodeResourcesFit) {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path.Child("multiPoint", "disabled").Index(i).Child("name"), names.NodeResourcesFit,
+		"this also turns off the check that a pod fits its node; disable it under score instead")}
 }
 
 func checkSet(path *field.Path, set configv1.PluginSet, known []string) field.ErrorList {
@@ -77,6 +69,10 @@ func checkSet(path *field.Path, set configv1.PluginSet, known []string) field.Er
 	for i, p := range set.Disabled {
 		if p.Name != "*" {
 			errs = append(errs, checkName(path.Child("disabled").Index(i), p.Name, known)...)
+		}
+		// Upstream's plugins are listed twice to reorder them; with ours it is a mistake.
+		if slices.Contains(plugins.Names(), p.Name) && enables(set, p.Name) {
+			errs = append(errs, field.Invalid(path.Child("disabled").Index(i).Child("name"), p.Name, "stays on until it is removed from enabled"))
 		}
 	}
 	return errs

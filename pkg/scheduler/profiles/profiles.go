@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
@@ -66,6 +67,9 @@ func Load(data []byte, options Options) (*Config, error) {
 	if errs := validation.ValidateKubeSchedulerConfiguration(loaded.KubeSchedulerConfiguration); errs != nil {
 		return nil, errors.Join(errs.Errors()...)
 	}
+	if errs := checkConnection(loaded.KubeSchedulerConfiguration); errs != nil {
+		return nil, apis.Join(errs)
+	}
 	return loaded, nil
 }
 
@@ -79,7 +83,11 @@ func decode(data []byte) (*configv1.KubeSchedulerConfiguration, error) {
 		return nil, errors.New("the file is empty")
 	}
 	file := &configv1.KubeSchedulerConfiguration{}
-	errs := apis.Join(apis.DecodeStrict(asJSON, nil, file))
+	faults := apis.DecodeStrict(asJSON, nil, file)
+	errs := apis.Join(faults)
+	if len(faults) > 0 && faults[0].Type == field.ErrorTypeTypeInvalid {
+		return nil, errs // the value was left zero, and checks would complain of that
+	}
 	want := configv1.SchemeGroupVersion.WithKind("KubeSchedulerConfiguration")
 	if file.GroupVersionKind() != want {
 		return nil, errors.Join(fmt.Errorf("apiVersion and kind must be %s and %s, not %q and %q",
