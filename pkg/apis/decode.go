@@ -41,7 +41,7 @@ func DecodeStrict(data []byte, path *field.Path, into any) field.ErrorList {
 	}
 	strict, err := json.UnmarshalStrict(data, into)
 	if err != nil {
-		return field.ErrorList{typeError(path, err)}
+		return typeErrors(data, path, into, err)
 	}
 	var errs field.ErrorList
 	for _, err := range strict {
@@ -55,11 +55,11 @@ func DecodeStrict(data []byte, path *field.Path, into any) field.ErrorList {
 }
 
 func typeError(path *field.Path, err error) *field.Error {
-	if mismatch := (*stdjson.UnmarshalTypeError)(nil); errors.As(err, &mismatch) && mismatch.Field != "" {
-		return field.TypeInvalid(path.Child(mismatch.Field), field.OmitValueType{}, fmt.Sprintf("got %s, want %s", mismatch.Value, describe(mismatch.Type)))
-	}
 	if path == nil {
 		path = field.NewPath("file")
+	}
+	if mismatch := (*stdjson.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+		return field.TypeInvalid(path, field.OmitValueType{}, fmt.Sprintf("got %s, want %s", mismatch.Value, describe(mismatch.Type)))
 	}
 	return field.TypeInvalid(path, field.OmitValueType{}, err.Error())
 }

@@ -51,10 +51,19 @@ func Load(data []byte, options Options) (*Config, error) {
 	if !options.AllowDefaultScheduler {
 		errs = errors.Join(errs, apis.Join(checkSecondScheduler(file)))
 	}
-	if errs != nil {
+	complete(file)
+	loaded, err := withDefaults(file)
+	if errs = errors.Join(errs, err); errs != nil {
 		return nil, errs
 	}
-	complete(file)
+	if errs := checkConnection(loaded.KubeSchedulerConfiguration); errs != nil {
+		return nil, apis.Join(errs)
+	}
+	return loaded, nil
+}
+
+// withDefaults has upstream default and validate a file, its own plugins' args included.
+func withDefaults(file *configv1.KubeSchedulerConfiguration) (*Config, error) {
 	completed, err := yaml.Marshal(file)
 	if err != nil {
 		return nil, err
@@ -66,9 +75,6 @@ func Load(data []byte, options Options) (*Config, error) {
 	loaded.APIVersion = file.APIVersion
 	if errs := validation.ValidateKubeSchedulerConfiguration(loaded.KubeSchedulerConfiguration); errs != nil {
 		return nil, errors.Join(errs.Errors()...)
-	}
-	if errs := checkConnection(loaded.KubeSchedulerConfiguration); errs != nil {
-		return nil, apis.Join(errs)
 	}
 	return loaded, nil
 }
