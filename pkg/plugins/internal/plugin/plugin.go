@@ -49,5 +49,5 @@ func (Base) ScoreExtensions() fwk.ScoreExtensions { return nil }
 
 // Score turns a share into a score from 0 to 100, whatever it is given.
 func Score(share float64) int64 {
-	return int64(math.Round(energy.Clamp(share, 0, 1) * float64(fwk.MaxNodeScore)))
+	return int64(math.Round(energy.Clamp(share, 0, 1) * float64(fwk.MaxScore)))
 }
