@@ -69,7 +69,7 @@ for tool; do
   if [[ $tool == golangci-lint ]]; then
     ensure_linter
   elif [[ $tool == servers ]]; then
-    ensure_debian etcd:etcd-server
+    ensure_debian etcd:etcd-server prometheus:prometheus prometheus-node-exporter:prometheus-node-exporter
   elif [[ $tool =~ ^kubernetes-([0-9]+\.[0-9]+\.[0-9]+)$ ]]; then
     ensure_kubernetes "${BASH_REMATCH[1]}"
   else

@@ -12,6 +12,11 @@ import (
 //go:embed scheduler.yaml
 var SchedulerConfig []byte
 
+// WattpackConfig is the shipped wattpack.yaml.
+//
+//go:embed wattpack.yaml
+var WattpackConfig []byte
+
 //go:embed base/kustomization.yaml
 var base []byte
 

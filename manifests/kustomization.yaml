@@ -9,6 +9,7 @@ configMapGenerator:
     namespace: wattpack-system
     files:
       - scheduler.yaml
+      - wattpack.yaml
     options:
       # The ConfigMap is edited in place and reloaded, so its name must not change.
       disableNameSuffixHash: true

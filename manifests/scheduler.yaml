@@ -16,6 +16,9 @@ profiles:
         disabled:
           - name: NodeResourcesBalancedAllocation
           - name: ImageLocality
+      filter:
+        enabled:
+          - name: NodeHeadroom
       preScore:
         disabled:
           - name: NodeResourcesFit
@@ -55,6 +58,10 @@ profiles:
           load: Measured
           loadWeight: 100
           uptimeWeight: 0
+      - name: NodeHeadroom
+        args:
+          maxCPUPercent: 95
+          maxMemoryPercent: 95
       - name: PodTopologySpread
         args:
           defaultingType: List # spread only the pods that ask for it

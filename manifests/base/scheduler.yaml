@@ -27,6 +27,11 @@ rules:
     resources: [events]
     verbs: [create, patch, update]
 
+  # Load, where Prometheus has none.
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes]
+    verbs: [list]
+
   # Preemption.
   - apiGroups: [""]
     resources: [pods]
@@ -176,6 +181,7 @@ spec:
           command:
             - /wattpack-scheduler
             - --config=/etc/wattpack/scheduler.yaml
+            - --wattpack-config=/etc/wattpack/wattpack.yaml
             - --state-dir=/var/run/wattpack
             # The lookup reads a ConfigMap in kube-system; bearer tokens work without it.
             - --authentication-skip-lookup=true
@@ -228,12 +234,19 @@ spec:
             - name: config
               mountPath: /etc/wattpack
               readOnly: true
+            - name: prometheus-credentials
+              mountPath: /etc/wattpack-prometheus
+              readOnly: true
             - name: state
               mountPath: /var/run/wattpack
       volumes:
         - name: config
           configMap:
             name: wattpack-config
+        - name: prometheus-credentials
+          secret:
+            secretName: wattpack-prometheus
+            optional: true
         # Holds the last good configuration across container restarts.
         - name: state
           emptyDir: {}

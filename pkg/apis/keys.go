@@ -6,6 +6,7 @@ const (
 	Namespace     = "wattpack-system"
 	ConfigMapName = "wattpack-config"
 	SchedulerFile = "scheduler.yaml"
+	WattpackFile  = "wattpack.yaml"
 )
 
 // Node annotations.
@@ -16,6 +17,8 @@ const (
 	PowerCurveKey        = "wattpack.io/power-curve"
 	LearnedPowerCurveKey = "wattpack.io/learned-power-curve"
 	StandbyWattsKey      = "wattpack.io/standby-watts"
+	PowerCapKey          = "wattpack.io/power-cap-watts"
+	StorageMountpointKey = "wattpack.io/storage-mountpoint"
 	GridIntensityKey     = "wattpack.io/carbon-intensity"
 )
 

@@ -2,7 +2,9 @@ package apis
 
 import (
 	"fmt"
+	"path"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -24,7 +26,7 @@ type NodeSettings struct {
 	ClockSpeed Maybe
 	// PowerCurve and LearnedPowerCurve are watts at evenly spaced loads, or nil.
 	PowerCurve, LearnedPowerCurve []float64
-	StandbyWatts                  Maybe
+	StandbyWatts, PowerCap        Maybe
 	// GridIntensity is in gCO2e/kWh.
 	GridIntensity Maybe
 	MaySleep      bool
@@ -41,10 +43,38 @@ func ReadNode(node *v1.Node) (NodeSettings, Problems) {
 		PowerCurve:        ps.curve(a, PowerCurveKey),
 		LearnedPowerCurve: ps.curve(a, LearnedPowerCurveKey),
 		StandbyWatts:      ps.number(a, StandbyWattsKey, 0, maxWatts, " (watts)"),
+		PowerCap:          ps.number(a, PowerCapKey, 1, maxWatts, " (watts)"),
 		GridIntensity:     ps.number(a, GridIntensityKey, 0, MaxGridIntensity, " (gCO2e/kWh)"),
 		MaySleep:          node.Labels[MaySleepKey] == "true",
 	}
+	if mountpoint := a[StorageMountpointKey]; mountpoint != "" && mountpoint != StorageMountpoint(node) {
+		ps = append(ps, Problem{StorageMountpointKey, mountpoint, "an absolute path with no / at its end, such as /var/snap"})
+	}
 	return settings, ps
+}
+
+// StorageMountpoint returns the mount point of the filesystem that holds a node's images.
+func StorageMountpoint(node *v1.Node) string {
+	if mountpoint := node.Annotations[StorageMountpointKey]; path.IsAbs(mountpoint) && path.Clean(mountpoint) == mountpoint {
+		return mountpoint
+	}
+	return "/"
+}
+
+// ReadySince returns when a node became Ready, and whether it is.
+func ReadySince(node *v1.Node) (time.Time, bool) {
+	for _, c := range node.Status.Conditions {
+		if c.Type == v1.NodeReady && c.Status == v1.ConditionTrue {
+			return c.LastTransitionTime.Time, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// IsReady reports whether a node's Ready condition is true.
+func IsReady(node *v1.Node) bool {
+	_, ready := ReadySince(node)
+	return ready
 }
 
 // curve refuses watts that fall with load: they would make a node look free, and

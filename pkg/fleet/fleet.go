@@ -19,6 +19,8 @@ type Fleet struct {
 	clock       clock.PassiveClock
 	telemetry   atomic.Pointer[telemetry.Snapshot]
 	powerActive atomic.Bool
+	// firstTelemetry is nil, or closes when cycles need wait no longer.
+	firstTelemetry <-chan struct{}
 
 	nodes     sync.Map // node name → *entry
 	lastPod   atomic.Pointer[Pod]
@@ -26,6 +28,7 @@ type Fleet struct {
 
 	mu            sync.Mutex
 	architectures map[string]int
+	subscribers   []func()
 }
 
 // entry caches one node at two rates: traits change with the Node, the view also with
@@ -41,9 +44,6 @@ func New(clock clock.PassiveClock) *Fleet {
 	f.telemetry.Store(telemetry.Empty())
 	return f
 }
-
-// SetTelemetry publishes a snapshot to the cycles that start from now on.
-func (f *Fleet) SetTelemetry(s *telemetry.Snapshot) { f.telemetry.Store(s) }
 
 // SetPowerActive says whether emptied nodes that opted in are really put to sleep.
 func (f *Fleet) SetPowerActive(active bool) { f.powerActive.Store(active) }
@@ -93,11 +93,7 @@ func (e *entry) traitsOf(node *v1.Node) *Traits {
 	}
 	t := &Traits{node: node, Machine: energy.ForNode(node)}
 	t.Settings, _ = apis.ReadNode(node)
-	for _, c := range node.Status.Conditions {
-		if c.Type == v1.NodeReady && c.Status == v1.ConditionTrue {
-			t.ReadySince = c.LastTransitionTime.Time
-		}
-	}
+	t.ReadySince, _ = apis.ReadySince(node)
 	e.traits.Store(t)
 	return t
 }

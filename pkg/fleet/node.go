@@ -38,7 +38,9 @@ type Node struct {
 	Allocatable telemetry.Requests
 	// Requested and Measured are the load under each Basis.
 	Requested, Measured Shares
-	CarbonFactor        float64
+	// Cautious is Measured with every request that the sample has yet to show fully used.
+	Cautious     Shares
+	CarbonFactor float64
 	// Empty says that the node holds only DaemonSet and static pods.
 	Empty bool
 }
@@ -60,6 +62,10 @@ func newNode(traits *Traits, info fwk.NodeInfo, snapshot *telemetry.Snapshot) *N
 	n.Measured = Shares{
 		CPU:    estimate(n.Sample.CPU, n.Requested.CPU, covered.CPU, snapshot.CPURatio),
 		Memory: estimate(n.Sample.Memory, n.Requested.Memory, covered.Memory, snapshot.MemoryRatio),
+	}
+	n.Cautious = Shares{
+		CPU:    estimate(n.Sample.CPU, n.Requested.CPU, covered.CPU, 1),
+		Memory: estimate(n.Sample.Memory, n.Requested.Memory, covered.Memory, 1),
 	}
 	n.CarbonFactor = energy.CarbonFactor(&traits.Settings, n.Sample.GridIntensity, snapshot.WorstGridIntensity)
 	return n

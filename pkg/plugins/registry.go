@@ -17,6 +17,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/plugins/energyawareeatsvm"
 	"github.com/wattpack/wattpack/pkg/plugins/energyawareusage"
 	"github.com/wattpack/wattpack/pkg/plugins/internal/plugin"
+	"github.com/wattpack/wattpack/pkg/plugins/nodeheadroom"
 	"github.com/wattpack/wattpack/pkg/plugins/podchecks"
 	"github.com/wattpack/wattpack/pkg/plugins/resourcevectorsimilarity"
 	"github.com/wattpack/wattpack/pkg/plugins/vectorbinpacking"
@@ -27,6 +28,7 @@ var constructors = map[string]func(plugin.Setup) (fwk.Plugin, field.ErrorList){
 	densepackingdpm.Name:          densepackingdpm.New,
 	energyawareeatsvm.Name:        energyawareeatsvm.New,
 	energyawareusage.Name:         energyawareusage.New,
+	nodeheadroom.Name:             nodeheadroom.New,
 	podchecks.Name:                podchecks.New,
 	resourcevectorsimilarity.Name: resourcevectorsimilarity.New,
 	vectorbinpacking.Name:         vectorbinpacking.New,

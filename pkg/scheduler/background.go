@@ -34,22 +34,27 @@ func (p *process) startBackground(ctx context.Context, handle fwk.Handle) error 
 		return err
 	}
 
-	reporter := reload.NewReporter(reload.NotifyOwnPod(handle.EventRecorder()), legacyregistry.Registerer())
-	go func() {
+	notify := reload.NotifyOwnPod(handle.EventRecorder())
+	reporter := reload.NewReporter(notify, legacyregistry.Registerer())
+	follow := func(file reload.File, running []byte) {
 		// Events are dropped until upstream starts its recorder, which it does before its informers.
 		// A standby that delays its informers must follow edits all the same.
 		if !p.config.running.DelayCacheUntilActive {
 			cache.WaitForCacheSync(ctx.Done(), nodes.HasSynced)
 		}
-		if p.config.path == "" {
-			return
+		if file.Path != "" {
+			reporter.Follow(ctx, clock.RealClock{}, file, running)
 		}
-		reporter.Follow(ctx, clock.RealClock{}, reload.File{
-			Name: apis.SchedulerFile, Path: p.config.path,
-			Apply: func(data []byte) error { return p.config.accept(ctx, data) },
-		}, p.config.data)
-	}()
-	return nil
+	}
+	go follow(reload.File{
+		Name: apis.SchedulerFile, Path: p.config.path,
+		Apply: func(data []byte) error { return p.config.accept(ctx, data) },
+	}, p.config.data)
+	file, running, err := p.startTelemetry(ctx, handle, notify)
+	if err == nil {
+		go follow(file, running)
+	}
+	return err
 }
 
 // warnOfProblems records one Event when a node gains an annotation that is ignored.

@@ -34,6 +34,8 @@ type process struct {
 	flags  *pflag.FlagSet
 	fleet  *fleet.Fleet
 	config configFile
+	// wattpackConfig is the path of wattpack.yaml, or empty.
+	wattpackConfig string
 }
 
 // NewCommand returns the wattpack-scheduler command.
@@ -70,6 +72,8 @@ func NewCommand() *cobra.Command {
 
 func (p *process) addFlags(cmd *cobra.Command) {
 	ours := pflag.NewFlagSet("wattpack", pflag.ContinueOnError)
+	ours.StringVar(&p.wattpackConfig, "wattpack-config", "",
+		"Path to a wattpack.yaml, which says where Prometheus is. Edits take effect by themselves.")
 	ours.StringVar(&p.config.stateDir, "state-dir", "",
 		"Directory that keeps the last good configuration across restarts. A temporary one by default.")
 	ours.BoolVar(&p.config.options.AllowDefaultScheduler, "allow-default-scheduler", false,
@@ -103,6 +107,11 @@ func (p *process) prepare(ctx context.Context, setGates func() error) error {
 	path, err := p.config.writeCompleted()
 	if err != nil {
 		return err
+	}
+	if p.onlyWritesConfig() && p.wattpackConfig != "" {
+		if err := checkWattpackConfig(p.wattpackConfig); err != nil {
+			return fmt.Errorf("%s: %w", p.wattpackConfig, err)
+		}
 	}
 	return p.flags.Set("config", path)
 }

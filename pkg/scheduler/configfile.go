@@ -15,12 +15,6 @@ import (
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
-// Files in the state directory.
-const (
-	lastGoodFile  = "last-good-scheduler.yaml"
-	completedFile = "completed-scheduler.yaml"
-)
-
 // configFile is the scheduler.yaml that a process runs on.
 type configFile struct {
 	// path is empty for the shipped file.
@@ -38,14 +32,14 @@ func (c *configFile) open(ctx context.Context) error {
 		return c.use(ctx, manifests.SchedulerConfig)
 	}
 	lastGood := *c
-	hasLastGood := lastGood.useFile(ctx, filepath.Join(c.stateDir, lastGoodFile)) == nil
+	hasLastGood := lastGood.useFile(ctx, string(c.lastGood())) == nil
 	err := c.useFile(ctx, c.path)
 	if err == nil && hasLastGood {
 		err = apis.Join(checkUnchanged(lastGood.running, c.running))
 	}
 	switch {
 	case err == nil:
-		return c.keep(c.data)
+		return c.lastGood().Save(c.data)
 	case hasLastGood:
 		klog.FromContext(ctx).Error(err, "Starting on the last good configuration", "file", c.path)
 		*c = lastGood
@@ -85,7 +79,7 @@ func (c *configFile) accept(ctx context.Context, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%w\nMend the file before this pod is replaced: a new pod has no last good copy", err)
 	}
-	if err := c.keep(data); err != nil {
+	if err := c.lastGood().Save(data); err != nil {
 		return err
 	}
 	if err := requestRestart(); err != nil {
@@ -110,16 +104,11 @@ func checkUnchanged(running, edited *profiles.Config) field.ErrorList {
 	return errs
 }
 
-// keep saves the last good copy, whole or not at all.
-func (c *configFile) keep(data []byte) error {
-	path := filepath.Join(c.stateDir, lastGoodFile)
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+func (c *configFile) lastGood() reload.LastGood {
+	return reload.LastGoodIn(c.stateDir, apis.SchedulerFile)
 }
 
 func (c *configFile) writeCompleted() (string, error) {
-	path := filepath.Join(c.stateDir, completedFile)
+	path := filepath.Join(c.stateDir, "completed-"+apis.SchedulerFile)
 	return path, os.WriteFile(path, c.running.YAML, 0o600)
 }

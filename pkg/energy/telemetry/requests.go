@@ -16,3 +16,9 @@ type Requests struct {
 func PodResource(pod *v1.Pod) fwk.PodResource {
 	return (&framework.PodInfo{Pod: pod}).CalculateResource()
 }
+
+// RequestsOf returns a pod's requests, with upstream's non-zero defaults for what it leaves out.
+func RequestsOf(pod *v1.Pod) Requests {
+	resources := PodResource(pod)
+	return Requests{CPU: float64(resources.Non0CPU) / 1000, Memory: float64(resources.Non0Mem)}
+}

@@ -1,30 +1,90 @@
-// Package telemetry tells what nodes really do, as immutable snapshots.
+// Package telemetry tells what nodes really do, as immutable snapshots read from
+// Prometheus and metrics.k8s.io.
 package telemetry
 
-import "github.com/wattpack/wattpack/pkg/apis"
+import (
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+)
 
 // A Sample is what is known of one node. Its signals fail independently.
 type Sample struct {
 	// CPU and Memory are the shares in use, from 0 to 1.
 	CPU, Memory apis.Maybe
+	// Temperature is the CPU's, in °C.
+	Temperature apis.Maybe
+	// FreeDisk is the bytes available where images are kept.
+	FreeDisk apis.Maybe
+	Watts    apis.Maybe
 	// GridIntensity is in gCO2e/kWh.
 	GridIntensity apis.Maybe
 	// Covered is the requests whose use CPU and Memory already include. Metrics lag
 	// placement; what is requested now, less this, is what they have yet to show.
-	Covered Requests
+	Covered     Requests
+	Allocatable Requests
+	// Origins has a zero Origin for each unknown signal.
+	Origins [Signals]Origin
+}
+
+// Value returns a signal's reading.
+func (s *Sample) Value(signal Signal) apis.Maybe { return *s.field(signal) }
+
+func (s *Sample) field(signal Signal) *apis.Maybe {
+	return [Signals]*apis.Maybe{&s.CPU, &s.Memory, &s.Temperature, &s.FreeDisk, &s.Watts, &s.GridIntensity}[signal]
 }
 
 // A Snapshot is every node's sample at one time. It is never changed once published.
 type Snapshot struct {
+	Time  time.Time
 	Nodes map[string]*Sample
 	// CPURatio and MemoryRatio are the cluster's use per unit requested.
 	CPURatio, MemoryRatio float64
 	// WorstGridIntensity is the highest of any sample.
 	WorstGridIntensity apis.Maybe
+	Faults             []Fault
 }
 
 // Empty returns a snapshot that knows nothing, under which load is the requested share.
 func Empty() *Snapshot { return &Snapshot{CPURatio: 1, MemoryRatio: 1} }
+
+// NewSnapshot returns a snapshot of the samples, with the figures that span them.
+func NewSnapshot(now time.Time, nodes map[string]*Sample) *Snapshot {
+	s := &Snapshot{Time: now, Nodes: nodes}
+	var cpu, memory usage
+	for _, n := range nodes {
+		cpu.add(n.CPU, n.Allocatable.CPU*1000, n.Covered.CPU*1000)
+		memory.add(n.Memory, n.Allocatable.Memory, n.Covered.Memory)
+		if n.GridIntensity.Known && n.GridIntensity.Value >= s.WorstGridIntensity.Value {
+			s.WorstGridIntensity = n.GridIntensity
+		}
+	}
+	s.CPURatio, s.MemoryRatio = cpu.ratio(), memory.ratio()
+	return s
+}
+
+// usage sums whole millicores or bytes, so that the order of a map cannot change the sum.
+type usage struct{ used, requested int64 }
+
+func (u *usage) add(share apis.Maybe, allocatable, covered float64) {
+	if share.Known {
+		u.used += int64(share.Value * allocatable)
+		u.requested += int64(covered)
+	}
+}
+
+// minRatio keeps new pods weighing something on a cluster whose old ones idle. The upper
+// bound is 1, so that a node without a sample never looks fuller than its requests, which
+// packing would reward.
+const minRatio = 0.2
+
+func (u usage) ratio() float64 {
+	if u.requested <= 0 {
+		return 1
+	}
+	return energy.Clamp(float64(u.used)/float64(u.requested), minRatio, 1)
+}
 
 var unknown Sample
 

@@ -48,7 +48,8 @@ func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	}, setup.Decode(&metav1.TypeMeta{})
 }
 
-func (c *checker) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+func (c *checker) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+	c.Fleet.AwaitTelemetry(ctx)
 	if problems := c.Fleet.Cycle(state, pod).Pod.Problems(); len(problems) > 0 {
 		c.warn(pod, pod.UID, "InvalidAnnotation", problems.String())
 	}

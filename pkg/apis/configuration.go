@@ -1,0 +1,42 @@
+package apis
+
+import (
+	"bytes"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Configuration is wattpack.yaml.
+type Configuration struct {
+	metav1.TypeMeta `json:",inline"`
+	Telemetry       Telemetry `json:"telemetry"`
+}
+
+// DefaultConfiguration is what applies without a wattpack.yaml. It names no Prometheus.
+func DefaultConfiguration() *Configuration {
+	return &Configuration{Telemetry: defaultTelemetry()}
+}
+
+// LoadConfiguration decodes a wattpack.yaml over the defaults. Its error lists every fault
+// with its field path. An empty file gives the defaults.
+func LoadConfiguration(data []byte) (*Configuration, error) {
+	asJSON, err := YAMLToJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	c := DefaultConfiguration()
+	if bytes.Equal(asJSON, []byte("null")) {
+		return c, nil
+	}
+	errs := DecodeStrict(asJSON, nil, c)
+	if err := Join(slices.Concat(errs,
+		OneOf(field.NewPath("apiVersion"), c.APIVersion, "config.wattpack.io/v1alpha1"),
+		OneOf(field.NewPath("kind"), c.Kind, "WattpackConfiguration"),
+		c.Telemetry.validate(field.NewPath("telemetry")),
+	)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}

@@ -1,0 +1,133 @@
+package apis
+
+import (
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	promconfig "github.com/prometheus/common/config"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Telemetry says where live metrics come from.
+type Telemetry struct {
+	// Interval is the time between polls, and Timeout the limit on each source in a poll.
+	Interval Duration `json:"interval"`
+	Timeout  Duration `json:"timeout"`
+	// MaxAge is how long after its scrape a sample is believed.
+	MaxAge Duration `json:"maxAge"`
+	// Window is what rates are taken over. It must hold two scrapes.
+	Window Duration `json:"window"`
+	// MetricsAPI lets metrics.k8s.io stand in for CPU and memory that Prometheus lacks.
+	MetricsAPI bool       `json:"metricsAPI"`
+	Prometheus Prometheus `json:"prometheus"`
+	Learning   Learning   `json:"learning"`
+}
+
+// Prometheus is a server that speaks the Prometheus HTTP API.
+type Prometheus struct {
+	// URL is empty if there is none.
+	URL string `json:"url"`
+	// HTTP is Prometheus's own http_config, which its library decodes.
+	HTTP    json.RawMessage `json:"http,omitempty"`
+	Queries Queries         `json:"queries"`
+}
+
+// Queries replace the built-in PromQL. Each gives one series a node.
+type Queries struct {
+	CPU             string `json:"cpu,omitempty"`
+	Memory          string `json:"memory,omitempty"`
+	Temperature     string `json:"temperature,omitempty"`
+	FreeDisk        string `json:"freeDisk,omitempty"`
+	Watts           string `json:"watts,omitempty"`
+	CarbonIntensity string `json:"carbonIntensity,omitempty"`
+}
+
+// Learning governs the controller's fitting of power curves.
+type Learning struct {
+	Enabled bool `json:"enabled"`
+	// Interval is the time between fits, and History how far back each looks.
+	Interval Duration `json:"interval"`
+	History  Duration `json:"history"`
+	// BaseWatts is added to readings of CPU and DRAM alone, for fans, disks and supply losses.
+	BaseWatts float64 `json:"baseWatts"`
+	// FromEstimates permits learning from the model estimates of Kepler before 0.10.
+	FromEstimates bool `json:"fromEstimates"`
+}
+
+func defaultTelemetry() Telemetry {
+	return Telemetry{
+		Interval: For(15 * time.Second), Timeout: For(5 * time.Second),
+		MaxAge: For(2 * time.Minute), Window: For(90 * time.Second), // three of MicroK8s's scrapes
+		MetricsAPI: true,
+		Learning:   Learning{Enabled: true, Interval: For(time.Hour), History: For(7 * 24 * time.Hour), BaseWatts: 30},
+	}
+}
+
+func (t *Telemetry) validate(path *field.Path) field.ErrorList {
+	learning := path.Child("learning")
+	return slices.Concat(
+		t.Interval.Within(path.Child("interval"), 100*time.Millisecond, 10*time.Minute),
+		t.Timeout.Within(path.Child("timeout"), 100*time.Millisecond, time.Minute),
+		t.MaxAge.Within(path.Child("maxAge"), time.Second, time.Hour),
+		t.Window.Within(path.Child("window"), time.Second, time.Hour),
+		t.Prometheus.validate(path.Child("prometheus")),
+		t.Learning.Interval.Within(learning.Child("interval"), time.Second, 7*24*time.Hour),
+		t.Learning.History.Within(learning.Child("history"), 10*time.Second, 90*24*time.Hour),
+		Within(learning.Child("baseWatts"), t.Learning.BaseWatts, 0, maxWatts))
+}
+
+func (p *Prometheus) validate(path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if p.URL != "" {
+		errs = checkURL(path.Child("url"), p.URL)
+	}
+	if _, err := p.HTTPConfig(); err != nil {
+		errs = append(errs, field.Invalid(path.Child("http"), field.OmitValueType{}, err.Error()))
+	}
+	return errs
+}
+
+// checkURL leaves the value out of its errors, in case it holds a password.
+func checkURL(path *field.Path, text string) field.ErrorList {
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, "must be an address that starts with http:// or https://")}
+	case u.User != nil:
+		return field.ErrorList{field.Forbidden(path, "must not hold credentials; put them in a Secret")}
+	}
+	return nil
+}
+
+// HTTPConfig returns the settings for authentication and TLS.
+func (p *Prometheus) HTTPConfig() (*promconfig.HTTPClientConfig, error) {
+	c := promconfig.DefaultHTTPClientConfig
+	if len(p.HTTP) == 0 || string(p.HTTP) == "null" {
+		return &c, nil
+	}
+	loaded, err := promconfig.LoadHTTPConfig(string(p.HTTP))
+	if err != nil {
+		return nil, err
+	}
+	if holdsSecret(loaded) {
+		return nil, errors.New("a ConfigMap is no place for a secret; mount a Secret and use password_file, credentials_file, client_secret_file, key_file or files")
+	}
+	return loaded, nil
+}
+
+func holdsSecret(c *promconfig.HTTPClientConfig) bool {
+	if c.HTTPHeaders != nil {
+		for _, header := range c.HTTPHeaders.Headers {
+			if len(header.Secrets) > 0 {
+				return true
+			}
+		}
+	}
+	return c.BearerToken != "" || c.TLSConfig.Key != "" ||
+		c.BasicAuth != nil && c.BasicAuth.Password != "" ||
+		c.Authorization != nil && c.Authorization.Credentials != "" ||
+		c.OAuth2 != nil && (c.OAuth2.ClientSecret != "" || c.OAuth2.ClientCertificateKey != "")
+}

@@ -1,0 +1,118 @@
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+	v1 "k8s.io/api/core/v1"
+)
+
+// A History is one node's watts beside its CPU load at the same times.
+type History struct {
+	Source      Source
+	Load, Watts []float64
+}
+
+const (
+	// historyPoints is the most times that are read for a node.
+	historyPoints = 1000
+	// pointsPerAnswer, over all nodes, keeps an answer far under maxAnswer.
+	pointsPerAnswer = 200_000
+	historyTimeout  = time.Minute
+)
+
+// ErrNoPrometheus is returned where Prometheus is needed and none is configured.
+var ErrNoPrometheus = errors.New("telemetry.prometheus.url is not set")
+
+// History returns, by node name, what Prometheus holds from a period. A node's watts all
+// come from its best source. Unlike Read it is safe for concurrent use.
+func (r *Reader) History(ctx context.Context, nodes []*v1.Node, from, to time.Time) (map[string]History, error) {
+	if r.prometheus == nil {
+		return nil, ErrNoPrometheus
+	}
+	// Points closer than the window would share their samples.
+	period := promv1.Range{Start: from, End: to, Step: max(to.Sub(from)/historyPoints, r.config.Window.Duration)}
+	index := newIndex(nodes)
+	loads, err := r.tracks(ctx, CPU, index, period)
+	if err != nil {
+		return nil, err
+	}
+	watts, err := r.tracks(ctx, Watts, index, period)
+	if err != nil {
+		return nil, err
+	}
+	histories := map[string]History{}
+	for name, w := range watts {
+		h := History{Source: w.source}
+		for _, at := range slices.Sorted(maps.Keys(w.values)) {
+			if load, ok := loads[name].values[at]; ok {
+				h.Load, h.Watts = append(h.Load, load), append(h.Watts, w.values[at])
+			}
+		}
+		histories[name] = h
+	}
+	return histories, nil
+}
+
+// A track is one node's believable values of a signal, from one variant.
+type track struct {
+	variant int
+	source  Source
+	values  map[model.Time]float64
+}
+
+func (r *Reader) tracks(ctx context.Context, signal Signal, nodes *index, period promv1.Range) (map[string]track, error) {
+	variants := variantsOf(signal, &r.config)
+	span := period.Step * time.Duration(min(max(pointsPerAnswer/max(len(nodes.nodes), 1), 1), historyPoints+1))
+	tracks := map[string]track{}
+	for start := period.Start; !start.After(period.End); start = start.Add(span) {
+		part := promv1.Range{Start: start, End: start.Add(min(span-period.Step, period.End.Sub(start))), Step: period.Step}
+		matrix, err := r.queryRange(ctx, combine(variants, false), part)
+		if err != nil {
+			return nil, fmt.Errorf("reading the history of %s: %w", signal, err)
+		}
+		for _, series := range matrix {
+			i, ok := position(series.Metric, variantLabel, len(variants))
+			if node := nodes.node(series.Metric); ok && node != nil {
+				tracks[node.Name] = tracks[node.Name].with(signal, series.Values, i, variants[i].source)
+			}
+		}
+	}
+	return tracks, nil
+}
+
+// with adds values unless the track has a better variant's, and drops a worse one's.
+func (t track) with(signal Signal, values []model.SamplePair, variant int, source Source) track {
+	for _, v := range values {
+		if !signal.believes(float64(v.Value)) {
+			continue
+		}
+		if t.values == nil || variant < t.variant {
+			t = track{variant, source, map[model.Time]float64{}}
+		}
+		if variant == t.variant {
+			t.values[v.Timestamp] = float64(v.Value)
+		}
+	}
+	return t
+}
+
+func (r *Reader) queryRange(ctx context.Context, query string, period promv1.Range) (model.Matrix, error) {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
+	answer, _, err := r.prometheus.QueryRange(ctx, query, period)
+	if err != nil {
+		return nil, explain(err)
+	}
+	matrix, ok := answer.(model.Matrix)
+	if !ok {
+		return nil, fmt.Errorf("the answer is a %T, not a range of series", answer)
+	}
+	return matrix, nil
+}

@@ -1,0 +1,75 @@
+package telemetry
+
+import (
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wattpack/wattpack/pkg/energy"
+)
+
+// A ledger remembers when pods ran, so that a sample can be set against the requests that
+// it saw. It learns of departures by their absence from one poll to the next.
+type ledger map[types.UID]*stay
+
+// A stay is a pod's time on a node.
+type stay struct {
+	node     string
+	requests Requests
+	start    time.Time
+	// lastSeen is, once the pod has gone, the last time that it was known to run.
+	lastSeen time.Time
+}
+
+// update records the pods that run now, and forgets those that left before horizon.
+func (l ledger) update(pods []*v1.Pod, now, horizon time.Time) {
+	for _, pod := range pods {
+		// A pod that is still pulling its image uses nothing, so no sample covers it.
+		if pod.Spec.NodeName != "" && pod.Status.Phase == v1.PodRunning {
+			l[pod.UID] = &stay{pod.Spec.NodeName, RequestsOf(pod), startOf(pod), now}
+		}
+	}
+	for uid, s := range l {
+		if s.lastSeen.Before(horizon) {
+			delete(l, uid)
+		}
+	}
+}
+
+func startOf(pod *v1.Pod) time.Time {
+	start := pod.CreationTimestamp.Time
+	if pod.Status.StartTime != nil {
+		start = pod.Status.StartTime.Time
+	}
+	for _, c := range pod.Status.ContainerStatuses {
+		if running := c.State.Running; running != nil && c.RestartCount == 0 && running.StartedAt.After(start) {
+			start = running.StartedAt.Time
+		}
+	}
+	return start
+}
+
+// cover sets each sample's Covered.
+func (l ledger) cover(samples map[string]*Sample, window time.Duration) {
+	for _, s := range l {
+		sample := samples[s.node]
+		if sample == nil {
+			continue
+		}
+		// CPU is a mean over the window.
+		sample.Covered.CPU += s.requests.CPU * s.share(sample.Origins[CPU].Time, window)
+		// Memory is read at an instant, by which a pod that has gone is wholly out of it.
+		// A new pod is given the window to grow into its request.
+		if at := sample.Origins[Memory].Time; !s.lastSeen.Before(at) {
+			sample.Covered.Memory += s.requests.Memory * s.share(at, window)
+		}
+	}
+}
+
+// share is the part of the window up to end for which the pod ran.
+func (s *stay) share(end time.Time, window time.Duration) float64 {
+	from := max(s.start.Sub(end).Seconds(), -window.Seconds())
+	to := min(s.lastSeen.Sub(end).Seconds(), 0)
+	return energy.Clamp((to-from)/window.Seconds(), 0, 1)
+}

@@ -1,0 +1,107 @@
+package telemetry
+
+import (
+	"net"
+	"net/netip"
+	"strings"
+
+	"github.com/prometheus/common/model"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+// nodeLabels may name a series' node, by name or by address. The first that does, wins.
+var nodeLabels = []string{"node_name", "node", "nodename", "kubernetes_node", "exported_instance", "instance"}
+
+// An index finds the nodes that a series is about.
+type index struct {
+	nodes []*v1.Node
+	// byKey holds nil for an address that several nodes share.
+	byKey map[string]*v1.Node
+}
+
+func newIndex(nodes []*v1.Node) *index {
+	x := &index{nodes: nodes, byKey: make(map[string]*v1.Node, 3*len(nodes))}
+	for _, node := range nodes {
+		for _, address := range node.Status.Addresses {
+			key := hostKey(address.Address)
+			if other, taken := x.byKey[key]; taken && other != node {
+				x.byKey[key] = nil
+			} else {
+				x.byKey[key] = node
+			}
+		}
+	}
+	for _, node := range nodes {
+		x.byKey[node.Name] = node
+	}
+	return x
+}
+
+// hostKey drops a port, and spells addresses and host names one way.
+func hostKey(text string) string {
+	if host, _, err := net.SplitHostPort(text); err == nil {
+		text = host
+	}
+	if address, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
+		return address.Unmap().String()
+	}
+	return strings.ToLower(text)
+}
+
+func (x *index) node(series model.Metric) *v1.Node {
+	for _, label := range nodeLabels {
+		if value := series[model.LabelName(label)]; value != "" {
+			if node := x.byKey[hostKey(string(value))]; node != nil {
+				return node
+			}
+		}
+	}
+	return nil
+}
+
+// How closely a series names a node. A closer series replaces a looser one.
+const (
+	byName = iota
+	byRegion
+	clusterWide
+)
+
+// match returns the nodes that a series of a signal applies to.
+func (x *index) match(signal Signal, series model.Metric) (nodes []*v1.Node, closeness int) {
+	if signal == GridIntensity {
+		return x.matchGrid(series)
+	}
+	node := x.node(series)
+	if node == nil {
+		return nil, byName
+	}
+	if mountpoint, ok := series["mountpoint"]; ok && signal == FreeDisk && string(mountpoint) != apis.StorageMountpoint(node) {
+		return nil, byName
+	}
+	return []*v1.Node{node}, byName
+}
+
+// matchGrid ignores a series' instance, which tells only where the exporter runs.
+func (x *index) matchGrid(series model.Metric) (nodes []*v1.Node, closeness int) {
+	if name := series["node"]; name != "" {
+		if node := x.byKey[hostKey(string(name))]; node != nil {
+			nodes = append(nodes, node)
+		}
+		return nodes, byName
+	}
+	region := string(series["region"])
+	var regionless []*v1.Node
+	for _, node := range x.nodes {
+		if its := node.Labels[v1.LabelTopologyRegion]; region != "" && its == region {
+			nodes = append(nodes, node)
+		} else if region == "" || its == "" {
+			regionless = append(regionless, node)
+		}
+	}
+	if nodes != nil {
+		return nodes, byRegion
+	}
+	return regionless, clusterWide
+}

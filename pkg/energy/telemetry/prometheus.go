@@ -1,0 +1,125 @@
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/api"
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	promconfig "github.com/prometheus/common/config"
+	"github.com/prometheus/common/model"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+// maxAnswer bounds one answer. A poll of 5,000 nodes takes about 2 MiB.
+const maxAnswer = 32 << 20
+
+// newAPI connects to Prometheus, through transport if that is not nil.
+func newAPI(config *apis.Prometheus, transport http.RoundTripper) (promv1.API, error) {
+	settings, err := config.HTTPConfig()
+	if err != nil {
+		return nil, err
+	}
+	client := &http.Client{Transport: transport}
+	if transport == nil {
+		if client, err = promconfig.NewClientFromConfig(*settings, "wattpack"); err != nil {
+			return nil, fmt.Errorf("telemetry.prometheus.http: %w", err)
+		}
+	}
+	client.Transport = bounded{client.Transport}
+	connection, err := api.NewClient(api.Config{Address: config.URL, Client: client})
+	if err != nil {
+		return nil, fmt.Errorf("telemetry.prometheus.url: %w", err)
+	}
+	return promv1.NewAPI(connection), nil
+}
+
+type bounded struct{ next http.RoundTripper }
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.next.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswer)
+	}
+	return response, err
+}
+
+// A reading is one signal of one node.
+type reading struct {
+	value  float64
+	origin Origin
+	// rank orders the series that name one node; the lowest wins.
+	rank int
+}
+
+// query returns a signal's believable, fresh readings by node name.
+func (r *Reader) query(ctx context.Context, signal Signal, nodes *index, now time.Time) (map[string]reading, error) {
+	variants := variantsOf(signal, &r.config)
+	answer, _, err := r.prometheus.Query(ctx, combine(variants, true), time.Time{})
+	if err != nil {
+		return nil, explain(err)
+	}
+	vector, ok := answer.(model.Vector)
+	if !ok {
+		return nil, fmt.Errorf("the answer is a %T, not an instant vector", answer)
+	}
+	ages := agesIn(vector, signal, nodes, len(variants))
+	readings := map[string]reading{}
+	for _, series := range vector {
+		i, ok := position(series.Metric, variantLabel, len(variants))
+		if !ok || !signal.believes(float64(series.Value)) {
+			continue
+		}
+		matched, closeness := nodes.match(signal, series.Metric)
+		for _, node := range matched {
+			age, aged := ages[i][node.Name]
+			if variants[i].scraped != "" && (!aged || age > r.config.MaxAge.Duration) {
+				continue
+			}
+			next := reading{max(float64(series.Value), signals[signal].low), Origin{variants[i].source, now.Add(-age)}, closeness*len(variants) + i}
+			if held, ok := readings[node.Name]; !ok || next.replaces(held, signal) {
+				readings[node.Name] = next
+			}
+		}
+	}
+	return readings, nil
+}
+
+// replaces prefers the better variant and, between equals, the more cautious value.
+// Series are never summed here: two of one node are two views of one thing.
+func (r reading) replaces(held reading, signal Signal) bool {
+	if r.rank != held.rank {
+		return r.rank < held.rank
+	}
+	return (r.value > held.value) != (signal == FreeDisk)
+}
+
+// agesIn returns, for each variant, the age of each node's latest scrape.
+func agesIn(vector model.Vector, signal Signal, nodes *index, variants int) []map[string]time.Duration {
+	ages := make([]map[string]time.Duration, variants)
+	for i := range ages {
+		ages[i] = map[string]time.Duration{}
+	}
+	for _, series := range vector {
+		i, ok := position(series.Metric, ageLabel, variants)
+		if seconds := float64(series.Value); ok && seconds > -1e6 && seconds < 1e6 {
+			age := time.Duration(max(seconds, 0) * float64(time.Second))
+			matched, _ := nodes.match(signal, series.Metric)
+			for _, node := range matched {
+				if held, ok := ages[i][node.Name]; !ok || age < held {
+					ages[i][node.Name] = age
+				}
+			}
+		}
+	}
+	return ages
+}
+
+func position(series model.Metric, label model.LabelName, limit int) (int, bool) {
+	i, err := strconv.Atoi(string(series[label]))
+	return i, err == nil && i >= 0 && i < limit
+}

@@ -1,0 +1,97 @@
+package telemetry
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+// A Reader makes snapshots, with seven requests at most whatever the number of nodes.
+// Read is for one goroutine at a time.
+type Reader struct {
+	config     apis.Telemetry
+	prometheus promv1.API
+	cluster    rest.Interface
+	ledger     ledger
+}
+
+// Connections are how a Reader reaches its sources.
+type Connections struct {
+	// Cluster is any REST client of the API server, or nil to do without metrics.k8s.io.
+	Cluster rest.Interface
+	// Transport, if set, reaches Prometheus in place of telemetry.prometheus.http.
+	Transport http.RoundTripper
+}
+
+// NewReader returns a Reader. It makes no request.
+func NewReader(config apis.Telemetry, connections Connections) (*Reader, error) {
+	r := &Reader{config: config, cluster: connections.Cluster, ledger: ledger{}}
+	var err error
+	if config.Prometheus.URL != "" {
+		r.prometheus, err = newAPI(&config.Prometheus, connections.Transport)
+	}
+	return r, err
+}
+
+// Read polls the sources. It always returns a snapshot: what failed is in its Faults, and
+// is unknown in its samples.
+func (r *Reader) Read(ctx context.Context, now time.Time, nodes []*v1.Node, pods []*v1.Pod) *Snapshot {
+	samples := make(map[string]*Sample, len(nodes))
+	for _, node := range nodes {
+		has := node.Status.Allocatable
+		samples[node.Name] = &Sample{Allocatable: Requests{has.Cpu().AsApproximateFloat64(), has.Memory().AsApproximateFloat64()}}
+	}
+	index := newIndex(nodes)
+	var faults []Fault
+	if r.prometheus != nil {
+		faults = r.fillFromPrometheus(ctx, samples, index, now)
+	}
+	if r.config.MetricsAPI && r.cluster != nil && lackLoad(samples) {
+		if err := r.fillFromMetricsAPI(ctx, samples, index, now); err != nil {
+			faults = append(faults, Fault{string(MetricsAPI), explain(err)})
+		}
+	}
+	r.ledger.update(pods, now, now.Add(-r.config.MaxAge.Duration-r.config.Window.Duration))
+	r.ledger.cover(samples, r.config.Window.Duration)
+	snapshot := NewSnapshot(now, samples)
+	snapshot.Faults = faults
+	return snapshot
+}
+
+func (r *Reader) fillFromPrometheus(ctx context.Context, samples map[string]*Sample, nodes *index, now time.Time) (faults []Fault) {
+	ctx, cancel := context.WithTimeout(ctx, r.config.Timeout.Duration)
+	defer cancel()
+	var readings [Signals]map[string]reading
+	var errs [Signals]error
+	var queries sync.WaitGroup
+	for signal := range Signals {
+		queries.Go(func() { readings[signal], errs[signal] = r.query(ctx, signal, nodes, now) })
+	}
+	queries.Wait()
+	for signal := range Signals {
+		if errs[signal] != nil {
+			faults = append(faults, Fault{signal.String(), errs[signal]})
+		}
+		for name, reading := range readings[signal] {
+			sample := samples[name]
+			*sample.field(signal), sample.Origins[signal] = apis.Known(reading.value), reading.origin
+		}
+	}
+	return faults
+}
+
+func lackLoad(samples map[string]*Sample) bool {
+	for _, s := range samples {
+		if !s.CPU.Known || !s.Memory.Known {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,145 @@
+package placement
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/fleet"
+)
+
+// An Explanation is one scheduling cycle laid open.
+type Explanation struct {
+	Profile string `json:"profile"`
+	// Best lists the nodes with the highest total. The scheduler picks one of them.
+	Best []string `json:"best"`
+	// Plugins are those that scored, in the profile's order.
+	Plugins []Plugin `json:"plugins"`
+	// Nodes has those that fit first, best first.
+	Nodes []Verdict `json:"nodes"`
+}
+
+// A Plugin is a Score plugin's part in a cycle.
+type Plugin struct {
+	Name   string `json:"name"`
+	Weight int32  `json:"weight"`
+	// Tied says that it gave every node the same score, and so decided nothing.
+	Tied bool `json:"tied"`
+}
+
+// A Verdict is what a cycle made of one node.
+type Verdict struct {
+	Node string `json:"node"`
+	Fits bool   `json:"fits"`
+	// RejectedBy and Reason are the first filter to turn the pod away, and its words.
+	RejectedBy string `json:"rejectedBy,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	// Scores are weighted, by plugin.
+	Scores map[string]int64 `json:"scores,omitempty"`
+	Total  int64            `json:"total"`
+	// AddedWatts is the modelled rise in the node's draw, and CostWatts what the cost
+	// function charges for it. Both are from the curve whose source is Curve.
+	AddedWatts energy.Watts       `json:"addedWatts"`
+	CostWatts  energy.Watts       `json:"costWatts"`
+	Curve      energy.CurveSource `json:"curve"`
+}
+
+// Explain filters and scores an unbound pod on every node, where the scheduler would score
+// only a sample of a large cluster.
+func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Explanation, error) {
+	f, err := p.prepare(profile)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := p.snapshot.List()
+	if err != nil {
+		return nil, err
+	}
+	ctx = klog.NewContext(ctx, p.logger)
+	state := framework.NewCycleState()
+	filter := filterFor(ctx, f, state, pod)
+	e := &Explanation{Profile: profile, Best: []string{}, Plugins: []Plugin{}, Nodes: []Verdict{}}
+	var feasible []fwk.NodeInfo
+	var rejected []Verdict
+	for _, info := range nodes {
+		status := filter(info)
+		if status.IsError() {
+			return nil, status.AsError()
+		}
+		if v := verdict(p.Fleet.Cycle(state, pod), info, status); v.Fits {
+			feasible, e.Nodes = append(feasible, info), append(e.Nodes, v)
+		} else {
+			rejected = append(rejected, v)
+		}
+	}
+	if len(feasible) > 0 {
+		if err := e.score(ctx, f, state, pod, feasible); err != nil {
+			return nil, err
+		}
+	}
+	e.Nodes = append(e.Nodes, rejected...)
+	return e, nil
+}
+
+// filterFor runs the PreFilter plugins, and returns the function that judges a node.
+func filterFor(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *v1.Pod) func(fwk.NodeInfo) *fwk.Status {
+	allowed, status, narrowers := f.RunPreFilterPlugins(ctx, state, pod)
+	return func(info fwk.NodeInfo) *fwk.Status {
+		switch {
+		case !status.IsSuccess():
+			return status
+		case !allowed.AllNodes() && !allowed.NodeNames.Has(info.Node().Name):
+			return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "the pod is tied to other nodes").WithPlugin(slices.Min(narrowers.UnsortedList()))
+		}
+		return f.RunFilterPlugins(ctx, state, pod, info)
+	}
+}
+
+func verdict(cycle *fleet.Cycle, info fwk.NodeInfo, status *fwk.Status) Verdict {
+	node := cycle.Node(info)
+	step := cycle.Step(node, fleet.Measured)
+	v := Verdict{
+		Node: info.Node().Name, Fits: status.IsSuccess(),
+		AddedWatts: node.Machine.Draw(step), CostWatts: node.Machine.Cost(step), Curve: node.Machine.Source,
+	}
+	if !v.Fits {
+		v.RejectedBy, v.Reason = status.Plugin(), status.Message()
+	}
+	return v
+}
+
+// score fills in the verdicts of the feasible nodes, which e.Nodes holds in the same order.
+func (e *Explanation) score(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *v1.Pod, feasible []fwk.NodeInfo) error {
+	if status := f.RunPreScorePlugins(ctx, state, pod, feasible); !status.IsSuccess() {
+		return status.AsError()
+	}
+	results, status := f.RunScorePlugins(ctx, state, pod, feasible)
+	if !status.IsSuccess() {
+		return status.AsError()
+	}
+	for i, result := range results {
+		e.Nodes[i].Total, e.Nodes[i].Scores = result.TotalScore, map[string]int64{}
+		for _, s := range result.Scores {
+			e.Nodes[i].Scores[s.Name] = s.Score
+		}
+	}
+	slices.SortStableFunc(e.Nodes, func(a, b Verdict) int { return cmp.Compare(b.Total, a.Total) })
+	for _, v := range e.Nodes {
+		if v.Total == e.Nodes[0].Total {
+			e.Best = append(e.Best, v.Node)
+		}
+	}
+	for _, plugin := range f.ListPlugins().Score.Enabled {
+		if first, scored := e.Nodes[0].Scores[plugin.Name]; scored {
+			differs := slices.ContainsFunc(e.Nodes, func(v Verdict) bool { return v.Scores[plugin.Name] != first })
+			e.Plugins = append(e.Plugins, Plugin{plugin.Name, plugin.Weight, !differs})
+		}
+	}
+	return nil
+}

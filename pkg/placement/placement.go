@@ -1,0 +1,94 @@
+// Package placement answers "where would this pod go?" by running the real scheduling
+// framework, upstream's filters included, on a cluster held in memory. It binds nothing.
+package placement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/utils/clock"
+
+	"github.com/wattpack/wattpack/pkg/fleet"
+	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
+)
+
+// A Placer holds a cluster and a scheduler's profiles. It is for one goroutine at a time,
+// and the same calls in the same order give the same answers.
+type Placer struct {
+	// Fleet takes the telemetry that plugins see.
+	Fleet *fleet.Fleet
+
+	scheduler *scheduler.Scheduler
+	snapshot  *cache.Snapshot
+	logger    klog.Logger
+}
+
+// New returns a Placer without nodes or pods, which lasts until ctx ends. others are the
+// further objects that plugins consult: volumes, claims, namespaces, ReplicaSets and so on.
+func New(ctx context.Context, config *profiles.Config, clock clock.PassiveClock, others ...runtime.Object) (*Placer, error) {
+	p := &Placer{Fleet: fleet.New(clock), snapshot: cache.NewEmptySnapshot()}
+	ctx = klog.NewContext(ctx, p.logger)
+	client := fake.NewSimpleClientset(others...)
+	factory := scheduler.NewInformerFactory(client, 0, nil)
+	var err error
+	p.scheduler, err = config.Build(ctx, client, factory, p.Fleet,
+		scheduler.WithNodeInfoSnapshot(p.snapshot), scheduler.WithParallelism(1),
+		scheduler.WithExtenders()) // they are servers inside the cluster
+	if err != nil {
+		return nil, err
+	}
+	if len(others) > 0 {
+		factory.Start(ctx.Done())
+		factory.WaitForCacheSync(ctx.Done())
+		err = p.scheduler.WaitForHandlersSync(ctx)
+	}
+	return p, err
+}
+
+// AddNode adds a node. Ties between nodes follow the order in which they were added.
+func (p *Placer) AddNode(node *v1.Node) { p.scheduler.Cache.AddNode(p.logger, node) }
+
+// UpdateNode replaces a node, and keeps its pods.
+func (p *Placer) UpdateNode(before, after *v1.Node) {
+	p.scheduler.Cache.UpdateNode(p.logger, before, after)
+}
+
+// AddPod adds a pod to the node that its spec names. It needs a UID.
+func (p *Placer) AddPod(pod *v1.Pod) error { return p.scheduler.Cache.AddPod(p.logger, pod) }
+
+// RemovePod removes a pod that was added.
+func (p *Placer) RemovePod(pod *v1.Pod) error { return p.scheduler.Cache.RemovePod(p.logger, pod) }
+
+// Place returns the node that the profile would pick for an unbound pod, or "" if it fits none.
+func (p *Placer) Place(ctx context.Context, profile string, pod *v1.Pod) (string, error) {
+	f, err := p.prepare(profile)
+	if err != nil {
+		return "", err
+	}
+	// Without a signature there is no batching, which reads the wall clock.
+	queued := &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{Pod: pod}}
+	result, err := p.scheduler.SchedulePod(klog.NewContext(ctx, p.logger), f, framework.NewCycleState(), queued)
+	if unfit := (*framework.FitError)(nil); errors.As(err, &unfit) || errors.Is(err, scheduler.ErrNoNodesAvailable) {
+		return "", nil
+	}
+	return result.SuggestedHost, err
+}
+
+func (p *Placer) prepare(profile string) (framework.Framework, error) {
+	f, ok := p.scheduler.Profiles[profile]
+	if !ok {
+		return nil, fmt.Errorf("no profile %q; the configuration has %s", profile, strings.Join(slices.Sorted(maps.Keys(p.scheduler.Profiles)), ", "))
+	}
+	return f, p.scheduler.Cache.UpdateSnapshot(p.logger, p.snapshot)
+}

@@ -1,0 +1,88 @@
+package nodeheadroom
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/fleet"
+	"github.com/wattpack/wattpack/pkg/plugins/internal/plugin"
+)
+
+type limits struct {
+	metav1.TypeMeta  `json:",inline"`
+	MaxCPUPercent    float64            `json:"maxCPUPercent"`
+	MaxMemoryPercent float64            `json:"maxMemoryPercent"`
+	MinFreeDisk      intstr.IntOrString `json:"minFreeDisk"`
+	MaxTemperature   *float64           `json:"maxTemperature"`
+
+	minFreeBytes float64
+}
+
+func readLimits(setup plugin.Setup) (limits, field.ErrorList) {
+	l := limits{MaxCPUPercent: 80, MaxMemoryPercent: 80, MinFreeDisk: intstr.FromString("2G")}
+	errs := setup.Decode(&l)
+	// From 1, so that a share such as 0.8 is not taken for a percentage.
+	errs = slices.Concat(errs, setup.Within("maxCPUPercent", l.MaxCPUPercent, 1, 100), setup.Within("maxMemoryPercent", l.MaxMemoryPercent, 1, 100))
+	if l.MaxTemperature != nil {
+		errs = append(errs, setup.Within("maxTemperature", *l.MaxTemperature, 20, 150)...)
+	}
+	disk, err := resource.ParseQuantity(l.MinFreeDisk.String())
+	if l.minFreeBytes = disk.AsApproximateFloat64(); err != nil || l.minFreeBytes != 0 && l.minFreeBytes < 1e6 {
+		errs = append(errs, field.Invalid(setup.Path.Child("minFreeDisk"), l.MinFreeDisk.String(), "must be 0, or a quantity from 1M up, such as 2G"))
+	}
+	return l, errs
+}
+
+// check returns nil if the node has room. What is unknown passes.
+func (l *limits) check(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
+	// No victim's leaving mends these two.
+	if disk := node.Sample.FreeDisk; disk.Known && disk.Value < l.minFreeBytes {
+		return reject(fwk.UnschedulableAndUnresolvable, "free disk is %.2f GB, under %.3g GB", disk.Value/1e9, l.minFreeBytes/1e9)
+	}
+	if t := node.Sample.Temperature; t.Known && l.MaxTemperature != nil && t.Value > *l.MaxTemperature {
+		return reject(fwk.UnschedulableAndUnresolvable, "temperature is %.1f °C, over %g °C", t.Value, *l.MaxTemperature)
+	}
+	if cpu := node.Cautious.CPU * 100; node.Sample.CPU.Known && cpu > l.MaxCPUPercent+rounding {
+		return reject(fwk.Unschedulable, "CPU load is %.1f%%, over %g%%", cpu, l.MaxCPUPercent)
+	}
+	if memory := node.Cautious.Memory * 100; node.Sample.Memory.Known && memory > l.MaxMemoryPercent+rounding {
+		return reject(fwk.Unschedulable, "memory load is %.1f%%, over %g%%", memory, l.MaxMemoryPercent)
+	}
+	if limit := node.Settings.PowerCap; limit.Known {
+		if watts := drawWith(node, pod); float64(watts) > limit.Value {
+			return reject(fwk.Unschedulable, "power with this pod would be %.0f W, over its cap of %g W", watts, limit.Value)
+		}
+	}
+	return nil
+}
+
+// rounding keeps a load exactly at its threshold from failing in floating point.
+const rounding = 1e-9
+
+// drawWith returns the higher of what the node's curve and its meter predict with the pod
+// fully busy, or 0 if it has neither. A meter may cover only CPU and DRAM.
+func drawWith(node *fleet.Node, pod *fleet.Pod) energy.Watts {
+	curve, sample := node.Machine.Curve, node.Sample
+	after := curve.At(node.Cautious.CPU + node.SharesOf(pod.Requests).CPU)
+	var watts energy.Watts
+	if node.Machine.Source != energy.Guessed {
+		watts = after
+	}
+	if sample.Watts.Known && sample.Origins[telemetry.Watts].Source != telemetry.KeplerEstimate {
+		// Without a load of the same time, none of the requests are taken to be in the reading.
+		watts = max(watts, energy.Watts(sample.Watts.Value)+after-curve.At(sample.CPU.Or(0)))
+	}
+	return watts
+}
+
+func reject(code fwk.Code, format string, args ...any) *fwk.Status {
+	return fwk.NewStatus(code, fmt.Sprintf(format, args...))
+}
