@@ -16,6 +16,7 @@ const (
 	ClockSpeedKey        = "clockSpeed"
 	PowerCurveKey        = "wattpack.io/power-curve"
 	LearnedPowerCurveKey = "wattpack.io/learned-power-curve"
+	LearnedCurveInfoKey  = "wattpack.io/learned-curve-info"
 	StandbyWattsKey      = "wattpack.io/standby-watts"
 	PowerCapKey          = "wattpack.io/power-cap-watts"
 	StorageMountpointKey = "wattpack.io/storage-mountpoint"
