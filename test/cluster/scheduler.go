@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -27,6 +28,9 @@ const (
 type SchedulerOptions struct {
 	// Config is the content of the --config file. If nil, the flag is left out.
 	Config []byte
+	// WattpackConfig is the content of the --wattpack-config file. If nil, the flag is left
+	// out and the scheduler names no Prometheus. It must name none beyond loopback.
+	WattpackConfig []byte
 	// Kubeconfig replaces the one for the scheduler's ServiceAccount.
 	Kubeconfig string
 	// StateDir lets two runs share their state, as restarts of one pod's container do.
@@ -40,7 +44,9 @@ type Scheduler struct {
 	*Process
 	// ConfigFile is the --config file.
 	ConfigFile string
-	server     rest.Interface
+	// WattpackConfigFile is the --wattpack-config file.
+	WattpackConfigFile string
+	server             rest.Interface
 }
 
 // StartScheduler starts the program at path without waiting for it. Every run goes through
@@ -70,20 +76,31 @@ func (c *Cluster) StartScheduler(ctx context.Context, path string, options Sched
 		return nil, err
 	}
 
-	s := &Scheduler{ConfigFile: filepath.Join(dir, "scheduler.yaml"), server: client.Discovery().RESTClient()}
-	flags := c.schedulerFlags(options, ports[0])
-	if options.Config != nil {
-		flags = append(flags, "--config="+s.ConfigFile)
-		if err := s.WriteConfig(options.Config); err != nil {
-			return nil, err
-		}
+	s := &Scheduler{
+		ConfigFile: filepath.Join(dir, "scheduler.yaml"), WattpackConfigFile: filepath.Join(dir, "wattpack.yaml"),
+		server: client.Discovery().RESTClient(),
+	}
+	fileFlags, err := s.writeFiles(options)
+	if err != nil {
+		return nil, err
 	}
 	s.Process, err = StartProcess(Command{
 		Path: path,
-		Args: append(flags, options.Flags...),
+		Args: slices.Concat(c.schedulerFlags(options, ports[0]), fileFlags, options.Flags),
 		Env:  []string{"POD_NAME=" + SchedulerPod, "POD_NAMESPACE=" + Namespace, "POD_UID=" + filepath.Base(dir)},
 	})
 	return s, err
+}
+
+// writeFiles writes the configuration files that options hold, and returns the flags that name them.
+func (s *Scheduler) writeFiles(options SchedulerOptions) (flags []string, err error) {
+	if options.Config != nil {
+		flags, err = append(flags, "--config="+s.ConfigFile), s.WriteConfig(options.Config)
+	}
+	if options.WattpackConfig != nil && err == nil {
+		flags, err = append(flags, "--wattpack-config="+s.WattpackConfigFile), s.WriteWattpackConfig(options.WattpackConfig)
+	}
+	return flags, err
 }
 
 func (c *Cluster) schedulerFlags(options SchedulerOptions, port int) []string {
@@ -120,11 +137,18 @@ func (s *Scheduler) Get(ctx context.Context, path string) (string, error) {
 }
 
 // WriteConfig replaces the --config file atomically, as the kubelet does when a ConfigMap changes.
-func (s *Scheduler) WriteConfig(content []byte) error {
-	if err := os.WriteFile(s.ConfigFile+".new", content, 0o600); err != nil {
+func (s *Scheduler) WriteConfig(content []byte) error { return replaceFile(s.ConfigFile, content) }
+
+// WriteWattpackConfig does the same for the --wattpack-config file.
+func (s *Scheduler) WriteWattpackConfig(content []byte) error {
+	return replaceFile(s.WattpackConfigFile, content)
+}
+
+func replaceFile(path string, content []byte) error {
+	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(s.ConfigFile+".new", s.ConfigFile)
+	return os.Rename(path+".new", path)
 }
 
 // EditedConfig returns the shipped scheduler.yaml with an edit applied.
