@@ -5,6 +5,9 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - scheduler.yaml
+  - controller.yaml
+# Uncomment to have a Prometheus Operator, such as MicroK8s's observability addon, scrape Wattpack.
+# components: [../components/monitoring]
 labels:
   - pairs:
       app.kubernetes.io/part-of: wattpack

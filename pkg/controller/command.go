@@ -1,0 +1,46 @@
+package controller
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/wattpack/wattpack/manifests"
+)
+
+const description = `wattpack-controller learns each node's power curve from Prometheus, records it
+on the node for the scheduler, and exports every node's watts and load.
+
+Edits of --wattpack-config take effect by themselves; a bad edit is reported and
+changes nothing.`
+
+type options struct {
+	kubeconfig, wattpackConfig, stateDir string
+	metricsAddress, probeAddress         string
+	leaderElect                          bool
+}
+
+// NewCommand returns the wattpack-controller command.
+func NewCommand() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use: name, Long: description, Version: manifests.Version(), Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			log.SetLogger(klog.Background())
+			klog.InfoS("Starting Wattpack", "version", manifests.Version())
+			return run(signals.SetupSignalHandler(), o)
+		},
+	}
+	cmd.SetVersionTemplate(fmt.Sprintln(name, "{{.Version}}"))
+	flags := cmd.Flags()
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "Path to a kubeconfig file. In a pod, its ServiceAccount is the default.")
+	flags.StringVar(&o.wattpackConfig, "wattpack-config", "", "Path to a wattpack.yaml, which says where Prometheus is.")
+	flags.StringVar(&o.stateDir, "state-dir", "", "Directory that keeps the last good configuration across restarts. None by default.")
+	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address that serves /metrics over plain HTTP, or 0 for none.")
+	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "Address that serves /healthz and /readyz, or 0 for none.")
+	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Act only while holding the Lease "+name+".")
+	return cmd
+}

@@ -1,0 +1,100 @@
+package learn
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// A refit replaces a curve if their points differ by this share on average. Noise alone moves
+// a fit by about 1%. A fit from under half as many samples, as after Prometheus has lost its
+// history, has more to prove.
+const (
+	realChange      = 0.03
+	thinlyShownJump = 0.15
+)
+
+// Reasons for having no fit, beside those of energy.FitCurve.
+const (
+	noHistory energy.RefusalReason = "NoHistory"
+	estimated energy.RefusalReason = "Estimated"
+)
+
+// plan returns the annotations to set on a node, which are none unless something has really
+// changed. It never removes a curve.
+func plan(node *v1.Node, history telemetry.History, config apis.Learning) (map[string]string, error) {
+	settings, _ := apis.ReadNode(node)
+	before, _ := apis.ReadCurveInfo(node)
+	var info apis.CurveInfo
+	if settings.LearnedPowerCurve != nil {
+		info = apis.CurveInfo{Source: before.Source, Samples: before.Samples, ErrorPercent: before.ErrorPercent}
+	}
+	changes := map[string]string{}
+	fit, err := fitHistory(history, config)
+	if refusal, ok := errors.AsType[*energy.Refusal](err); ok {
+		info.Reason, info.Message = string(refusal.Reason), refusal.Message
+		if info.Reason == before.Reason {
+			info.Message = before.Message // its figures drift with every round
+		}
+	} else if info.Source != string(history.Source) || supersedes(fit, settings.LearnedPowerCurve, info.Samples) {
+		info = apis.CurveInfo{Source: string(history.Source), Samples: fit.Samples, ErrorPercent: math.Round(1000*fit.Error) / 10}
+		changes[apis.LearnedPowerCurveKey] = format(fit.Curve)
+	}
+	if info == before {
+		return changes, nil
+	}
+	text, err := json.Marshal(info)
+	changes[apis.LearnedCurveInfoKey] = string(text)
+	return changes, err
+}
+
+// fitHistory fails only with an *energy.Refusal.
+func fitHistory(history telemetry.History, config apis.Learning) (energy.Fit, error) {
+	switch {
+	case history.Source == "":
+		return energy.Fit{}, &energy.Refusal{Reason: noHistory,
+			Message: "Prometheus holds no watts for this node; install Kepler, or set telemetry.prometheus.queries.watts"}
+	case history.Source == telemetry.KeplerEstimate && !config.FromEstimates:
+		return energy.Fit{}, &energy.Refusal{Reason: estimated,
+			Message: "Kepler only estimates this node's watts; set telemetry.learning.fromEstimates to learn from them anyway"}
+	}
+	// The base is added after the fit, so that it cannot hide a meter's scatter.
+	fit, err := energy.FitCurve(history.Load, history.Watts)
+	if history.Source == telemetry.KeplerRAPL {
+		for i := range fit.Curve {
+			fit.Curve[i] += energy.Watts(config.BaseWatts)
+		}
+	}
+	return fit, err
+}
+
+// supersedes reports whether a fit should replace a curve that came from so many samples.
+func supersedes(fit energy.Fit, curve []float64, samples int) bool {
+	if len(curve) != len(fit.Curve) || fit.Samples >= 2*samples {
+		return true
+	}
+	var change float64
+	for i, watts := range curve {
+		change += math.Abs(float64(fit.Curve[i])/watts-1) / float64(len(curve))
+	}
+	if 2*fit.Samples < samples {
+		return change > thinlyShownJump
+	}
+	return change > realChange
+}
+
+func format(curve energy.Curve) string {
+	points := make([]string, len(curve))
+	for i, watts := range curve {
+		points[i] = strconv.FormatFloat(max(float64(watts), 0.01), 'g', 4, 64) // apis.ReadNode takes no less
+	}
+	return strings.Join(points, ",")
+}
