@@ -2,20 +2,20 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/wattpack/wattpack/test/cluster"
+	"github.com/wattpack/wattpack/test/promtest"
 )
 
 // startRelease runs a released kube-apiserver, with Wattpack's manifests applied, until the test ends.
 func startRelease(t *testing.T, release string, flags ...string) *cluster.Cluster {
 	t.Helper()
 	bin := filepath.Join(toolsDir(t), "kubernetes-"+release, "bin")
-	apiServer := findProgram(t, "conda-forge's kubernetes-server "+release, filepath.Join(bin, "kube-apiserver"))
-	etcd := findProgram(t, "Debian's etcd-server", filepath.Join(bin, "etcd"), "etcd")
+	apiServer := promtest.Program(t, "conda-forge's kubernetes-server "+release, filepath.Join(bin, "kube-apiserver"))
+	etcd := promtest.Program(t, "Debian's etcd-server", filepath.Join(bin, "etcd"), "etcd")
 
 	c, err := cluster.Start(t.Context(), cluster.External(etcd, apiServer), flags...)
 	if err != nil {
@@ -45,21 +45,4 @@ func toolsDir(t *testing.T) string {
 		t.Fatalf("%v: set WATTPACK_TOOLS", err)
 	}
 	return filepath.Join(home, ".cache", "wattpack")
-}
-
-// findProgram returns the first candidate that exists. With none it skips the test, except in
-// CI, where a skip would pass unnoticed.
-func findProgram(t *testing.T, source string, candidates ...string) string {
-	t.Helper()
-	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
-	}
-	giveUp := t.Skipf
-	if os.Getenv("CI") == "true" {
-		giveUp = t.Fatalf
-	}
-	giveUp("found none of %q: install %s", candidates, source)
-	return ""
 }

@@ -1,4 +1,4 @@
-// Package e2e tests the built programs against released Kubernetes binaries.
+// Package e2e tests the built programs against released Kubernetes binaries and a real Prometheus.
 //
 // WATTPACK_KUBERNETES lists the versions, separated by spaces. Each one's programs are in
 // $WATTPACK_TOOLS/kubernetes-VERSION/bin, by default under ~/.cache/wattpack.
@@ -16,8 +16,12 @@ import (
 	"github.com/wattpack/wattpack/test/cluster"
 )
 
+func releases() []string {
+	return strings.Fields(cmp.Or(os.Getenv("WATTPACK_KUBERNETES"), "1.32.3 1.34.3"))
+}
+
 func TestReleasedAPIServers(t *testing.T) {
-	for release := range strings.FieldsSeq(cmp.Or(os.Getenv("WATTPACK_KUBERNETES"), "1.32.3 1.34.3")) {
+	for _, release := range releases() {
 		t.Run(release, func(t *testing.T) {
 			var flags []string
 			betaClaims := version.MustParse(release).LessThan(version.MajorMinor(1, 34))
