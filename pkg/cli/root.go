@@ -87,6 +87,9 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 	a.addConnectionFlags(root.PersistentFlags())
 	root.PersistentFlags().VarP(&a.format, "output", "o", "Output format")
 	root.AddCommand(
+		a.doctorCommand(),
+		a.explainCommand(),
+		a.statusCommand(),
 		a.versionCommand(),
 	)
 	return root

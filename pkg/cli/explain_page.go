@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/live"
+	"github.com/wattpack/wattpack/pkg/placement"
+)
+
+// wordBreak is where a plugin's name is folded, to keep its column narrow.
+var wordBreak = regexp.MustCompile(`([a-z])([A-Z])`)
+
+func drawExplanation(p *page, e *live.Explanation, config live.File) {
+	p.hang("Pod:      ", e.Pod)
+	p.hang("Profile:  ", fmt.Sprintf("%s, from %s", e.Profile, config))
+	if e.CurrentNode != "" {
+		p.hang("Now on:   ", e.CurrentNode+" (explained as if it were placed anew)")
+	}
+	fitting := slices.DeleteFunc(slices.Clone(e.Nodes), func(v placement.Verdict) bool { return !v.Fits })
+	p.hang("Goes to:  ", outcome(e, fitting))
+	if len(fitting) > 0 {
+		p.gap()
+		drawScores(p, e, fitting)
+	}
+	if rejected := e.Nodes[len(fitting):]; len(rejected) > 0 {
+		p.gap()
+		p.table(
+			text("  NODE", rejected, func(v placement.Verdict) string { return "  " + v.Node }),
+			text("REJECTED BY", rejected, func(v placement.Verdict) string { return v.RejectedBy }),
+			text("REASON", rejected, func(v placement.Verdict) string { return v.Reason }))
+	}
+	p.notes(e.Notes)
+}
+
+func outcome(e *live.Explanation, fitting []placement.Verdict) string {
+	switch {
+	case len(e.Nodes) == 0:
+		return "no node: the cluster has none"
+	case len(fitting) == 0:
+		return "no node: it stays Pending, unless it can preempt other pods"
+	case len(e.Best) > 1:
+		return fmt.Sprintf("any of %s, which tie", live.Some(e.Best))
+	case len(fitting) == 1:
+		return e.Best[0] + ", the only node that fits"
+	}
+	return fmt.Sprintf("%s, ahead of %s by %d", e.Best[0], fitting[1].Node, fitting[0].Total-fitting[1].Total)
+}
+
+// drawScores gives a column to each plugin that tells the nodes apart, and lists the rest.
+func drawScores(p *page, e *live.Explanation, fitting []placement.Verdict) {
+	columns := []column{
+		figures("TOTAL", fitting, func(v placement.Verdict) string { return fmt.Sprint(v.Total) }),
+		figures("ADDED", fitting, func(v placement.Verdict) string { return addedWatts(v.AddedWatts, v.Curve) }),
+		figures("COST", fitting, func(v placement.Verdict) string { return addedWatts(v.CostWatts, v.Curve) }),
+	}
+	var tied []string
+	for _, plugin := range e.Plugins {
+		if plugin.Tied {
+			tied = append(tied, fmt.Sprintf("%s=%d", plugin.Name, fitting[0].Scores[plugin.Name]))
+			continue
+		}
+		heading := fmt.Sprintf("%s\nx%d", wordBreak.ReplaceAllString(plugin.Name, "$1\n$2"), plugin.Weight)
+		columns = append(columns, figures(heading, fitting, func(v placement.Verdict) string { return fmt.Sprint(v.Scores[plugin.Name]) }))
+	}
+	p.wideTable(text("  NODE", fitting, func(v placement.Verdict) string {
+		if v.Total == fitting[0].Total {
+			return "* " + v.Node
+		}
+		return "  " + v.Node
+	}), columns...)
+	p.gap()
+	p.linef("Scores are weighted. ADDED is the modelled rise in draw; COST is the pod's share once the node has filled.")
+	if slices.ContainsFunc(fitting, func(v placement.Verdict) bool { return v.Curve == energy.Guessed }) {
+		p.linef("~ is a guess: the node has no power curve. Annotate it with %s=IDLE,HALF,FULL in watts.", apis.PowerCurveKey)
+	}
+	if len(tied) > 0 {
+		p.hang("Tied on every node: ", strings.Join(tied, ", "))
+	}
+}
+
+func addedWatts(watts energy.Watts, curve energy.CurveSource) string {
+	if curve == energy.Guessed {
+		return fmt.Sprintf("~%.2f W", watts)
+	}
+	return fmt.Sprintf("%.2f W", watts)
+}

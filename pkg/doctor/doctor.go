@@ -1,0 +1,113 @@
+// Package doctor checks an install of Wattpack, and says how to fix what is wrong. It
+// changes nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/clock"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/live"
+	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
+)
+
+// A Patient is what is to be examined.
+type Patient struct {
+	// Cluster is of no use if Unreachable is set. Local files are then still checked.
+	Cluster     *live.Cluster
+	Unreachable error
+	Files       live.Files
+	// PrometheusURL, if not nil, replaces the configured one.
+	PrometheusURL *string
+	Clock         clock.PassiveClock
+}
+
+// Examine runs every check that it can. One that fails does not stop the others.
+func Examine(ctx context.Context, p Patient) *Report {
+	r := &Report{Nodes: []Node{}}
+	r.add("cluster", checkServer(p))
+	var in *install
+	var err error
+	if p.Unreachable == nil {
+		in, err = readInstall(ctx, p.Cluster.Client)
+	}
+	config, settings := r.checkFiles(ctx, p.Files, profiles.Options{AllowDefaultScheduler: in.replacesDefaultScheduler()})
+	if p.Unreachable != nil {
+		return r
+	}
+	if err != nil {
+		r.add("install", unchecked("the install", err))
+	} else {
+		r.checkInstall(ctx, p, in, config)
+	}
+	state, err := p.Cluster.State(ctx)
+	if err != nil {
+		r.add("nodes", unchecked("nodes and pods", err))
+		return r
+	}
+	r.add("images", checkImages(in.images(), state.Nodes)...)
+	r.add("annotations", checkAnnotations(state, config))
+	if config != nil {
+		r.add("profiles", checkProfiles(state.Pods, config))
+	}
+	r.add("architectures", checkArchitectures(state, config))
+	if settings != nil {
+		r.checkTelemetry(ctx, p, state, settings.Telemetry)
+	}
+	return r
+}
+
+func checkServer(p Patient) Finding {
+	if p.Unreachable == nil {
+		return okf("Kubernetes %s is supported", p.Cluster.Version.GitVersion)
+	}
+	// Errors of package live end in their fix.
+	cause, fix := p.Unreachable.Error(), "use a cluster of Kubernetes 1.32 or later"
+	if i := strings.LastIndex(cause, "; "); i >= 0 {
+		cause, fix = cause[:i], cause[i+2:]
+	}
+	if errors.Is(p.Unreachable, live.ErrNoCluster) && (p.Files.Scheduler.Origin == live.Local || p.Files.Wattpack.Origin == live.Local) {
+		return warning(cause+", so only files are checked", fix)
+	}
+	return failure(cause, fix)
+}
+
+// checkFiles returns nil for a file that is not valid.
+func (r *Report) checkFiles(ctx context.Context, files live.Files, options profiles.Options) (*profiles.Config, *apis.Configuration) {
+	config, err := files.Profiles(ctx, options)
+	r.addFile(files.Scheduler, err)
+	settings, err := files.Settings()
+	r.addFile(files.Wattpack, err)
+	return config, settings
+}
+
+func (r *Report) addFile(file live.File, err error) {
+	if invalid := (*live.InvalidError)(nil); errors.As(err, &invalid) {
+		r.add("configuration", failure(file.String()+" is not valid", file.Remedy(), strings.Split(invalid.Faults.Error(), "\n")...))
+	} else if file.Origin != live.Shipped {
+		r.add("configuration", okf("%s is valid", file))
+	}
+}
+
+func (r *Report) checkInstall(ctx context.Context, p Patient, in *install, config *profiles.Config) {
+	if !in.configured && !slices.ContainsFunc(in.programs, program.installed) {
+		r.add("install", failure("Wattpack is not installed", applyAll))
+		return
+	}
+	if !in.configured {
+		r.add("install", failure("ConfigMap "+apis.ConfigMapName+" is missing", applyAll))
+	}
+	for _, program := range in.programs {
+		r.add("install", program.checkPods())
+	}
+	r.add("rbac", checkRights(ctx, p.Cluster.Client, in)...)
+	for _, program := range in.programs {
+		if namespace, name := program.lease(config); name != "" && program.installed() {
+			r.add("leases", checkLease(ctx, p, program, namespace, name))
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
+
+	"github.com/wattpack/wattpack/manifests"
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/live"
+	"github.com/wattpack/wattpack/pkg/objects"
+)
+
+const (
+	schedulerName = "wattpack-scheduler"
+
+	kubectl     = "kubectl -n " + apis.Namespace
+	applyAll    = "in Wattpack's repository, run 'kubectl apply -k manifests'"
+	applyBase   = "in Wattpack's repository, run 'kubectl apply -k manifests/base', which keeps your configuration"
+	importImage = "with every node on, run 'make image' and 'microk8s images import < dist/wattpack-*-image.tar'"
+)
+
+// An install is what the manifests ship, and what a cluster has of it.
+type install struct {
+	shipped    *objects.Set
+	programs   []program
+	configured bool
+}
+
+// A program is a shipped Deployment. deployment is the cluster's, or nil.
+type program struct {
+	name       string
+	deployment *appsv1.Deployment
+	pods       []v1.Pod
+}
+
+func (p program) installed() bool { return p.deployment != nil }
+
+func readShipped() (*objects.Set, error) {
+	paths, err := fs.Glob(manifests.Base, "base/*")
+	if err != nil {
+		return nil, err
+	}
+	var all []byte
+	for _, path := range paths {
+		data, err := manifests.Base.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		all = fmt.Appendf(all, "%s\n---\n", data)
+	}
+	return objects.Parse("the shipped manifests", all)
+}
+
+func readInstall(ctx context.Context, client kubernetes.Interface) (*install, error) {
+	shipped, err := readShipped()
+	if err != nil {
+		return nil, err
+	}
+	_, err = client.CoreV1().ConfigMaps(apis.Namespace).Get(ctx, apis.ConfigMapName, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	in := &install{shipped: shipped, configured: err == nil}
+	for _, deployment := range objects.OfType[*appsv1.Deployment](shipped) {
+		p, err := readProgram(ctx, client, deployment.Name)
+		if err != nil {
+			return nil, err
+		}
+		in.programs = append(in.programs, p)
+	}
+	return in, nil
+}
+
+func readProgram(ctx context.Context, client kubernetes.Interface, name string) (program, error) {
+	deployment, err := client.AppsV1().Deployments(apis.Namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return program{name: name}, nil
+	} else if err != nil {
+		return program{}, err
+	}
+	pods, err := client.CoreV1().Pods(apis.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)})
+	if err != nil {
+		return program{}, err
+	}
+	return program{name, deployment, slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool {
+		return pod.DeletionTimestamp != nil || podutil.IsPodTerminal(&pod)
+	})}, nil
+}
+
+// containers is empty for a nil install, which is one that could not be read.
+func (in *install) containers() (containers []v1.Container) {
+	for _, p := range ptr.Deref(in, install{}).programs {
+		if p.installed() {
+			containers = append(containers, p.deployment.Spec.Template.Spec.Containers...)
+		}
+	}
+	return containers
+}
+
+func (in *install) images() (images []string) {
+	for _, c := range in.containers() {
+		images = append(images, c.Image)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(images)))
+}
+
+func (in *install) replacesDefaultScheduler() bool {
+	return slices.ContainsFunc(in.containers(), func(c v1.Container) bool {
+		args := slices.Concat(c.Command, c.Args)
+		return slices.Contains(args, "--allow-default-scheduler") || slices.Contains(args, "--allow-default-scheduler=true")
+	})
+}
+
+func (p program) checkPods() Finding {
+	switch {
+	case !p.installed():
+		return failure("Deployment "+p.name+" is missing", applyBase)
+	case ptr.Deref(p.deployment.Spec.Replicas, 1) == 0:
+		return failure(p.name+" is scaled to 0", fmt.Sprintf("run '%s scale deployment %s --replicas=1'", kubectl, p.name))
+	case len(p.pods) == 0:
+		return failure(p.name+" has no pods", fmt.Sprintf("'%s get events' says why they were not created", kubectl))
+	}
+	var troubles []string
+	var fix string
+	for _, pod := range p.pods {
+		if !podutil.IsPodReady(&pod) {
+			trouble, remedy := diagnose(&pod)
+			troubles, fix = append(troubles, pod.Name+": "+trouble), cmp.Or(fix, remedy)
+		}
+	}
+	ready := fmt.Sprintf("%s has %d of %s Ready", p.name, len(p.pods)-len(troubles), live.Count(len(p.pods), "pod"))
+	switch len(troubles) {
+	case 0:
+		return okf("%s", ready)
+	case len(p.pods):
+		return failure(ready, fix, troubles...)
+	}
+	return warning(ready, fix, troubles...)
+}
+
+func diagnose(pod *v1.Pod) (trouble, fix string) {
+	fix = fmt.Sprintf("'%s describe pod %s' says why", kubectl, pod.Name)
+	if pod.Spec.NodeName == "" {
+		return "not scheduled", fix
+	}
+	for _, c := range pod.Status.ContainerStatuses {
+		if c.State.Waiting == nil {
+			continue
+		}
+		switch c.State.Waiting.Reason {
+		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull":
+			fix = importImage
+		case "CrashLoopBackOff":
+			fix = fmt.Sprintf("'%s logs --previous %s' says why", kubectl, pod.Name)
+		}
+		return c.State.Waiting.Reason + " on " + pod.Spec.NodeName, fix
+	}
+	return "not Ready on " + pod.Spec.NodeName, fix
+}

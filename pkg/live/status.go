@@ -1,0 +1,88 @@
+package live
+
+import (
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// A Status is each node's load and draw.
+type Status struct {
+	Nodes []NodeStatus `json:"nodes"`
+	// Pods and Watts are the sums over the nodes.
+	Pods  int      `json:"pods"`
+	Watts float64  `json:"watts"`
+	Notes []string `json:"notes"`
+}
+
+// Load is shares of a node, from 0 to 1.
+type Load struct {
+	CPU    apis.Maybe `json:"cpu"`
+	Memory apis.Maybe `json:"memory"`
+}
+
+// A NodeStatus is one node's load and draw.
+type NodeStatus struct {
+	Name       string           `json:"name"`
+	Ready      bool             `json:"ready"`
+	Cordoned   bool             `json:"cordoned"`
+	Pods       int              `json:"pods"`
+	Requested  Load             `json:"requested"`
+	Measured   Load             `json:"measured"`
+	LoadSource telemetry.Source `json:"loadSource,omitempty"`
+	// Watts is a reading from WattsSource if there is one, or else Curve at the measured
+	// or, failing that, the requested CPU. A node that is not Ready may be off, and is not modelled.
+	Watts       apis.Maybe         `json:"watts"`
+	WattsSource telemetry.Source   `json:"wattsSource,omitempty"`
+	Curve       energy.CurveSource `json:"curve"`
+}
+
+// Status sums up the state.
+func (s *State) Status() Status {
+	pods := map[string][]*v1.Pod{}
+	for _, pod := range s.Pods {
+		pods[pod.Spec.NodeName] = append(pods[pod.Spec.NodeName], pod)
+	}
+	status := Status{Nodes: []NodeStatus{}, Notes: append(append([]string{}, ignoredAnnotations(s.Nodes)...), s.Notes...)}
+	for _, node := range s.Nodes {
+		n := nodeStatus(node, pods[node.Name], s.Telemetry.Node(node.Name))
+		status.Nodes = append(status.Nodes, n)
+		status.Pods += n.Pods
+		status.Watts += n.Watts.Or(0)
+	}
+	return status
+}
+
+func nodeStatus(node *v1.Node, pods []*v1.Pod, sample *telemetry.Sample) NodeStatus {
+	machine := energy.ForNode(node)
+	n := NodeStatus{
+		Name: node.Name, Ready: apis.IsReady(node), Cordoned: node.Spec.Unschedulable, Pods: len(pods),
+		Requested: requested(node, pods),
+		Measured:  Load{sample.CPU, sample.Memory}, LoadSource: sample.Origins[telemetry.CPU].Source,
+		Watts: sample.Watts, WattsSource: sample.Origins[telemetry.Watts].Source, Curve: machine.Source,
+	}
+	if !n.Watts.Known && n.Ready {
+		n.Watts = apis.Known(float64(machine.Curve.At(sample.CPU.Or(n.Requested.CPU.Value))))
+	}
+	return n
+}
+
+// requested counts as kubectl describe does, with nothing for a pod that requests nothing.
+func requested(node *v1.Node, pods []*v1.Pod) Load {
+	var milliCPU, memory int64
+	for _, pod := range pods {
+		r := telemetry.PodResource(pod).Resource
+		milliCPU, memory = milliCPU+r.GetMilliCPU(), memory+r.GetMemory()
+	}
+	has := node.Status.Allocatable
+	return Load{share(milliCPU, has.Cpu().MilliValue()), share(memory, has.Memory().Value())}
+}
+
+func share(part, whole int64) apis.Maybe {
+	if whole <= 0 {
+		return apis.Maybe{}
+	}
+	return apis.Known(float64(part) / float64(whole))
+}
