@@ -60,7 +60,7 @@ type Learning struct {
 func defaultTelemetry() Telemetry {
 	return Telemetry{
 		Interval: For(15 * time.Second), Timeout: For(5 * time.Second),
-		MaxAge: For(2 * time.Minute), Window: For(90 * time.Second), // three of MicroK8s's scrapes
+		MaxAge: For(2 * time.Minute), Window: For(2 * time.Minute), // two scrapes at Prometheus's default
 		MetricsAPI: true,
 		Learning:   Learning{Enabled: true, Interval: For(time.Hour), History: For(7 * 24 * time.Hour), BaseWatts: 30},
 	}
@@ -71,7 +71,7 @@ func (t *Telemetry) validate(path *field.Path) field.ErrorList {
 	return slices.Concat(
 		t.Interval.Within(path.Child("interval"), 100*time.Millisecond, 10*time.Minute),
 		t.Timeout.Within(path.Child("timeout"), 100*time.Millisecond, time.Minute),
-		t.MaxAge.Within(path.Child("maxAge"), time.Second, time.Hour),
+		t.MaxAge.Within(path.Child("maxAge"), max(t.Interval.Duration, time.Second), time.Hour),
 		t.Window.Within(path.Child("window"), time.Second, time.Hour),
 		t.Prometheus.validate(path.Child("prometheus")),
 		t.Learning.Interval.Within(learning.Child("interval"), time.Second, 7*24*time.Hour),

@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/fleet"
@@ -92,6 +93,8 @@ func filterFor(ctx context.Context, f framework.Framework, state fwk.CycleState,
 	allowed, status, narrowers := f.RunPreFilterPlugins(ctx, state, pod)
 	return func(info fwk.NodeInfo) *fwk.Status {
 		switch {
+		case len(pod.Spec.SchedulingGates) > 0:
+			return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "the pod waits for its scheduling gates").WithPlugin(names.SchedulingGates)
 		case !status.IsSuccess():
 			return status
 		case !allowed.AllNodes() && !allowed.NodeNames.Has(info.Node().Name):

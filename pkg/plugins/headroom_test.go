@@ -26,10 +26,10 @@ func TestNodeHeadroom(t *testing.T) {
 	}{
 		{name: "unknown passes, whatever is requested", node: ten.Holding("cpu=9 memory=9Gi")},
 		{name: "at the threshold", node: ten, sample: telemetry.Sample{CPU: known(0.8), Memory: known(0.8)}},
-		{name: "CPU", node: ten, sample: telemetry.Sample{CPU: known(0.81)}, code: fwk.Unschedulable, reason: "CPU load is 81.0%, over 80%"},
-		{name: "memory", args: "maxMemoryPercent: 50", node: ten, sample: telemetry.Sample{Memory: known(0.6)}, code: fwk.Unschedulable, reason: "memory load is 60.0%, over 50%"},
+		{name: "CPU", node: ten, sample: telemetry.Sample{CPU: known(0.81)}, code: fwk.Unschedulable, reason: "CPU load is 81%, over 80%"},
+		{name: "memory", args: "maxMemoryPercent: 50", node: ten, sample: telemetry.Sample{Memory: known(0.6)}, code: fwk.Unschedulable, reason: "memory load is 60%, over 50%"},
 		// 0.5 + (4 − 0)/10
-		{name: "a new pod counts in full", node: ten.Holding("cpu=4"), sample: telemetry.Sample{CPU: known(0.5)}, code: fwk.Unschedulable, reason: "CPU load is 90.0%, over 80%"},
+		{name: "a new pod counts in full", node: ten.Holding("cpu=4"), sample: telemetry.Sample{CPU: known(0.5)}, code: fwk.Unschedulable, reason: "CPU load is 90% (50% measured, the rest just placed), over 80%"},
 		// 0.5 + (4 − 4)/10
 		{name: "a sampled pod counts once", node: ten.Holding("cpu=4"), sample: telemetry.Sample{CPU: known(0.5), Covered: telemetry.Requests{CPU: 4}}},
 		// 0.95 + (0 − 4)/10, which is also how a victim makes room

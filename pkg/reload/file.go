@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 )
 
@@ -58,26 +59,32 @@ func (f File) Read() ([]byte, error) {
 func (r *Reporter) Follow(ctx context.Context, clock clock.WithTicker, file File, running []byte) {
 	ticker := clock.NewTicker(pollInterval)
 	defer ticker.Stop()
+	if _, err := os.Stat(file.Path); err != nil && file.Optional {
+		klog.FromContext(ctx).Info("No such file yet; the defaults apply", "file", file.Path)
+	}
 	r.loaded(ctx, file.Name, running)
 	seen := digest(running)
+	// awaitsFile: the edit names a file, such as a Secret's, that the kubelet has yet to deliver.
+	var awaitsFile bool
 	for {
 		data, err := file.Read()
 		version := digest(data)
 		if err != nil {
 			version = digest([]byte(err.Error()))
 		}
-		if version != seen {
+		if edited := version != seen; edited || awaitsFile {
 			seen = version
 			if err == nil && !bytes.Equal(data, running) {
 				err = file.Apply(data)
 			}
+			awaitsFile = errors.Is(err, fs.ErrNotExist)
 			switch {
 			case err == nil:
 				running = data
 				r.loaded(ctx, file.Name, data)
 			case errors.Is(err, ErrRestarting):
 				return
-			default:
+			case edited:
 				r.rejected(ctx, file.Name, version, err)
 			}
 		}

@@ -17,7 +17,9 @@ func explain(err error) error {
 	case errors.As(err, &tooLarge):
 		return fmt.Errorf("the answer is over the limit of %d MiB", maxAnswer>>20)
 	case errors.Is(err, context.DeadlineExceeded):
-		return errors.New("no answer in time")
+		return errors.New("no answer in time (telemetry.timeout)")
+	case errors.As(err, &answer) && answer.Type == promv1.ErrClient:
+		return fmt.Errorf("%w; check the path in telemetry.prometheus.url, and the credentials in telemetry.prometheus.http", err)
 	case errors.As(err, &answer) && answer.Type == promv1.ErrBadResponse:
 		return fmt.Errorf("the answer is not that of a Prometheus API: %.80q", answer.Msg)
 	}

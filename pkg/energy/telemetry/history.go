@@ -22,9 +22,11 @@ type History struct {
 const (
 	// historyPoints is the most times that are read for a node.
 	historyPoints = 1000
-	// pointsPerAnswer, over all nodes, keeps an answer far under maxAnswer.
-	pointsPerAnswer = 200_000
-	historyTimeout  = time.Minute
+	// threadPointsPerQuery keeps a query far under Prometheus's 50 million samples, at 13
+	// series a thread. Counting minThreads for a small node keeps its answer under maxAnswer.
+	threadPointsPerQuery = 1_000_000
+	minThreads           = 8
+	historyTimeout       = time.Minute
 )
 
 // ErrNoPrometheus is returned where Prometheus is needed and none is configured.
@@ -43,6 +45,14 @@ func (r *Reader) History(ctx context.Context, nodes []*v1.Node, from, to time.Ti
 	if err != nil {
 		return nil, err
 	}
+	// A young Prometheus holds a small part of the period, which is then read in finer steps.
+	if first := earliest(loads, to); to.Sub(first) < to.Sub(from)/2 && period.Step > r.config.Window.Duration && len(loads) > 0 {
+		period.Start = first.Add(-period.Step)
+		period.Step = max(to.Sub(period.Start)/historyPoints, r.config.Window.Duration)
+		if loads, err = r.tracks(ctx, CPU, index, period); err != nil {
+			return nil, err
+		}
+	}
 	watts, err := r.tracks(ctx, Watts, index, period)
 	if err != nil {
 		return nil, err
@@ -60,6 +70,17 @@ func (r *Reader) History(ctx context.Context, nodes []*v1.Node, from, to time.Ti
 	return histories, nil
 }
 
+func earliest(tracks map[string]track, first time.Time) time.Time {
+	for _, t := range tracks {
+		for at := range t.values {
+			if at.Time().Before(first) {
+				first = at.Time()
+			}
+		}
+	}
+	return first
+}
+
 // A track is one node's believable values of a signal, from one variant.
 type track struct {
 	variant int
@@ -69,7 +90,11 @@ type track struct {
 
 func (r *Reader) tracks(ctx context.Context, signal Signal, nodes *index, period promv1.Range) (map[string]track, error) {
 	variants := variantsOf(signal, &r.config)
-	span := period.Step * time.Duration(min(max(pointsPerAnswer/max(len(nodes.nodes), 1), 1), historyPoints+1))
+	threads := int64(1)
+	for _, node := range nodes.nodes {
+		threads += max(node.Status.Allocatable.Cpu().Value(), minThreads)
+	}
+	span := period.Step * time.Duration(min(max(threadPointsPerQuery/threads, 1), historyPoints+1))
 	tracks := map[string]track{}
 	for start := period.Start; !start.After(period.End); start = start.Add(span) {
 		part := promv1.Range{Start: start, End: start.Add(min(span-period.Step, period.End.Sub(start))), Step: period.Step}

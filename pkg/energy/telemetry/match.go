@@ -96,7 +96,7 @@ func (x *index) matchGrid(series model.Metric) (nodes []*v1.Node, closeness int)
 	for _, node := range x.nodes {
 		if its := node.Labels[v1.LabelTopologyRegion]; region != "" && its == region {
 			nodes = append(nodes, node)
-		} else if region == "" || its == "" {
+		} else if _, annotated := node.Annotations[apis.GridIntensityKey]; !annotated && (region == "" || its == "") {
 			regionless = append(regionless, node)
 		}
 	}

@@ -33,6 +33,8 @@ func (r *Reader) fillFromMetricsAPI(ctx context.Context, samples map[string]*Sam
 		if sample == nil || now.Sub(item.Timestamp.Time) > r.config.MaxAge.Duration {
 			continue
 		}
+		// A kubelet's clock may be ahead of ours, and no pod is known to run later than now.
+		origin := Origin{Source: MetricsAPI, Time: now.Add(min(item.Timestamp.Sub(now), 0))}
 		status := nodes.byKey[item.Name].Status
 		for signal, name := range map[Signal]v1.ResourceName{CPU: v1.ResourceCPU, Memory: v1.ResourceMemory} {
 			used, reported := item.Usage[name]
@@ -40,7 +42,7 @@ func (r *Reader) fillFromMetricsAPI(ctx context.Context, samples map[string]*Sam
 			whole := cmp.Or(capacity.AsApproximateFloat64(), allocatable.AsApproximateFloat64())
 			// A saturated node reads slightly over its capacity.
 			if share := used.AsApproximateFloat64() / whole; reported && share >= 0 && share < 1.1 && !sample.Value(signal).Known {
-				*sample.field(signal), sample.Origins[signal] = apis.Known(min(share, 1)), Origin{MetricsAPI, item.Timestamp.Time}
+				*sample.field(signal), sample.Origins[signal] = apis.Known(min(share, 1)), origin
 			}
 		}
 	}

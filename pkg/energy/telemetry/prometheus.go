@@ -80,7 +80,7 @@ func (r *Reader) query(ctx context.Context, signal Signal, nodes *index, now tim
 			if variants[i].scraped != "" && (!aged || age > r.config.MaxAge.Duration) {
 				continue
 			}
-			next := reading{max(float64(series.Value), signals[signal].low), Origin{variants[i].source, now.Add(-age)}, closeness*len(variants) + i}
+			next := reading{max(float64(series.Value), signals[signal].low), Origin{Source: variants[i].source, Time: now.Add(-age)}, closeness*len(variants) + i}
 			if held, ok := readings[node.Name]; !ok || next.replaces(held, signal) {
 				readings[node.Name] = next
 			}

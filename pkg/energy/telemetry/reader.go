@@ -20,6 +20,7 @@ type Reader struct {
 	prometheus promv1.API
 	cluster    rest.Interface
 	ledger     ledger
+	previous   *Snapshot
 }
 
 // Connections are how a Reader reaches its sources.
@@ -32,7 +33,7 @@ type Connections struct {
 
 // NewReader returns a Reader. It makes no request.
 func NewReader(config apis.Telemetry, connections Connections) (*Reader, error) {
-	r := &Reader{config: config, cluster: connections.Cluster, ledger: ledger{}}
+	r := &Reader{config: config, cluster: connections.Cluster, ledger: ledger{}, previous: Empty()}
 	var err error
 	if config.Prometheus.URL != "" {
 		r.prometheus, err = newAPI(&config.Prometheus, connections.Transport)
@@ -58,10 +59,11 @@ func (r *Reader) Read(ctx context.Context, now time.Time, nodes []*v1.Node, pods
 			faults = append(faults, Fault{string(MetricsAPI), explain(err)})
 		}
 	}
+	r.bridge(samples, now)
 	r.ledger.update(pods, now, now.Add(-r.config.MaxAge.Duration-r.config.Window.Duration))
 	r.ledger.cover(samples, r.config.Window.Duration)
 	snapshot := NewSnapshot(now, samples)
-	snapshot.Faults = faults
+	snapshot.Faults, r.previous = faults, snapshot
 	return snapshot
 }
 
@@ -85,6 +87,24 @@ func (r *Reader) fillFromPrometheus(ctx context.Context, samples map[string]*Sam
 		}
 	}
 	return faults
+}
+
+// bridgedPolls spans one of MicroK8s's scrapes. A saturated node is the likeliest to miss
+// one, and must not look free meanwhile.
+const bridgedPolls = 2
+
+// bridge keeps a reading that has just gone missing for a few polls more.
+func (r *Reader) bridge(samples map[string]*Sample, now time.Time) {
+	for name, sample := range samples {
+		old := r.previous.Node(name)
+		for signal := range Signals {
+			origin := old.Origins[signal]
+			if !sample.Value(signal).Known && old.Value(signal).Known && origin.bridged < bridgedPolls && now.Sub(origin.Time) <= r.config.MaxAge.Duration {
+				origin.bridged++
+				*sample.field(signal), sample.Origins[signal] = old.Value(signal), origin
+			}
+		}
+	}
 }
 
 func lackLoad(samples map[string]*Sample) bool {

@@ -65,6 +65,8 @@ const (
 type Origin struct {
 	Source Source
 	Time   time.Time
+	// bridged counts the polls since the source last gave it.
+	bridged int
 }
 
 // A Fault is a source that failed in a poll.

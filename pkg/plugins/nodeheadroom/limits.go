@@ -2,6 +2,7 @@ package nodeheadroom
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -51,10 +52,10 @@ func (l *limits) check(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
 		return reject(fwk.UnschedulableAndUnresolvable, "temperature is %.1f °C, over %g °C", t.Value, *l.MaxTemperature)
 	}
 	if cpu := node.Cautious.CPU * 100; node.Sample.CPU.Known && cpu > l.MaxCPUPercent+rounding {
-		return reject(fwk.Unschedulable, "CPU load is %.1f%%, over %g%%", cpu, l.MaxCPUPercent)
+		return overloaded("CPU", cpu, node.Sample.CPU.Value*100, l.MaxCPUPercent)
 	}
 	if memory := node.Cautious.Memory * 100; node.Sample.Memory.Known && memory > l.MaxMemoryPercent+rounding {
-		return reject(fwk.Unschedulable, "memory load is %.1f%%, over %g%%", memory, l.MaxMemoryPercent)
+		return overloaded("memory", memory, node.Sample.Memory.Value*100, l.MaxMemoryPercent)
 	}
 	if limit := node.Settings.PowerCap; limit.Known {
 		if watts := drawWith(node, pod); float64(watts) > limit.Value {
@@ -81,6 +82,15 @@ func drawWith(node *fleet.Node, pod *fleet.Pod) energy.Watts {
 		watts = max(watts, energy.Watts(sample.Watts.Value)+after-curve.At(sample.CPU.Or(0)))
 	}
 	return watts
+}
+
+// overloaded gives whole percents, since each new reason is a write to the pod's status.
+func overloaded(what string, load, measured, limit float64) *fwk.Status {
+	var detail string
+	if load-measured >= 1 {
+		detail = fmt.Sprintf(" (%.0f%% measured, the rest just placed)", measured)
+	}
+	return reject(fwk.Unschedulable, "%s load is %.0f%%%s, over %g%%", what, math.Ceil(load-rounding), detail, limit)
 }
 
 func reject(code fwk.Code, format string, args ...any) *fwk.Status {
