@@ -58,6 +58,7 @@ A pod that is already bound is explained as if it were placed anew.`,
 	f.addWattpack(flags)
 	f.addPrometheus(flags)
 	cmd.MarkFlagsMutuallyExclusive("nodes", "prometheus-url")
+	cmd.MarkFlagsMutuallyExclusive("nodes", "wattpack-config")
 	return cmd
 }
 

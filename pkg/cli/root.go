@@ -39,9 +39,13 @@ type app struct {
 	parsed bool
 }
 
+func newApp(streams genericiooptions.IOStreams) *app {
+	return &app{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true), format: formatTable, clock: clock.RealClock{}}
+}
+
 // Run runs a command line, and returns the exit status.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	a := &app{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true), format: formatTable, clock: clock.RealClock{}}
+	a := newApp(streams)
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

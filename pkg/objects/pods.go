@@ -100,6 +100,9 @@ func podOf(object runtime.Object) *v1.Pod {
 // complete does what the API server does to a new pod, short of admission.
 func complete(pod *v1.Pod, namespace string) error {
 	pod.Name, pod.Namespace = nameOf(pod), cmp.Or(pod.Namespace, namespace)
+	if pod.Name == "" {
+		return errors.New("there is no name; set metadata.name")
+	}
 	if len(pod.Spec.Containers) == 0 {
 		return errors.New("there are no containers; check the indentation under spec")
 	}
