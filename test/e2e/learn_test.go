@@ -43,7 +43,7 @@ func TestControllerLearnsCurves(t *testing.T) {
 	}
 	config := func(learning string) []byte {
 		return fmt.Appendf(nil, "apiVersion: config.wattpack.io/v1alpha1\nkind: WattpackConfiguration\n"+
-			"telemetry: {interval: 1s, prometheus: {url: %q}, learning: {history: 8h, %s}}", prometheus.URL, learning)
+			"telemetry: {interval: 1s, window: 90s, prometheus: {url: %q}, learning: {history: 8h, %s}}", prometheus.URL, learning)
 	}
 	controller := f.RunController(cluster.ControllerOptions{Config: config("interval: 1s")})
 	rounds := func() int { return len(controller.LogLines("Checked power curves")) }

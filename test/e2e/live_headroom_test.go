@@ -27,7 +27,7 @@ func (l live) testBusyNode(t *testing.T) {
 
 func (l live) wantRejected(t *testing.T, pod *v1.Pod) {
 	t.Helper()
-	const want = "CPU load is 99.0%, over 95%"
+	const want = "CPU load is 99%, over 95%"
 	if why := l.WhyPending(l.Create(pod)); !strings.Contains(why, want) {
 		t.Fatalf("pod %s is pending because %q, want %q", pod.Name, why, want)
 	}
