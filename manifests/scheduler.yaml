@@ -66,6 +66,49 @@ profiles:
         args:
           defaultingType: List # spread only the pods that ask for it
 
+  # Most queries a second, by the model in ConfigMap wattpack-qps-model. Without one, least added carbon.
+  - schedulerName: wattpack-inference
+    plugins:
+      multiPoint:
+        disabled:
+          - name: NodeResourcesBalancedAllocation
+          - name: ImageLocality
+      filter:
+        enabled:
+          - name: NodeHeadroom
+      preScore:
+        disabled:
+          - name: NodeResourcesFit
+        enabled:
+          - name: QPSRegression
+      score:
+        disabled:
+          - name: NodeResourcesFit
+        enabled:
+          - name: QPSRegression
+            weight: 30
+          - name: EnergyAwareEATSVM
+            weight: 1
+          - name: NodeAffinity
+            weight: 100
+          - name: InterPodAffinity
+            weight: 100
+          - name: TaintToleration
+            weight: 100
+          - name: PodTopologySpread
+            weight: 100
+    pluginConfig:
+      - name: QPSRegression
+        args:
+          objective: QPS # or QPSPerWatt
+      - name: EnergyAwareEATSVM
+        args:
+          objective: AddedCarbon
+          load: Measured
+      - name: PodTopologySpread
+        args:
+          defaultingType: List
+
   # The weights published by A. Piliotis (diploma thesis, NTUA, 2025).
   - schedulerName: wattpack-classic
     plugins:

@@ -182,6 +182,7 @@ spec:
             - /wattpack-scheduler
             - --config=/etc/wattpack/scheduler.yaml
             - --wattpack-config=/etc/wattpack/wattpack.yaml
+            - --qps-model=/etc/wattpack-qps/model.json
             - --state-dir=/var/run/wattpack
             # The lookup reads a ConfigMap in kube-system; bearer tokens work without it.
             - --authentication-skip-lookup=true
@@ -234,6 +235,9 @@ spec:
             - name: config
               mountPath: /etc/wattpack
               readOnly: true
+            - name: qps-model
+              mountPath: /etc/wattpack-qps
+              readOnly: true
             - name: prometheus-credentials
               mountPath: /etc/wattpack-prometheus
               readOnly: true
@@ -243,6 +247,10 @@ spec:
         - name: config
           configMap:
             name: wattpack-config
+        - name: qps-model
+          configMap:
+            name: wattpack-qps-model
+            optional: true
         - name: prometheus-credentials
           secret:
             secretName: wattpack-prometheus

@@ -10,12 +10,15 @@ import (
 // PodSettings is what a pod's annotations and labels tell Wattpack.
 type PodSettings struct {
 	CarbonIntensity Maybe
+	Workload        string
+	// MemoryNeed is in bytes, or 0.
+	MemoryNeed float64
 }
 
 // ReadPod returns a pod's settings, and the values that it had to ignore.
 func ReadPod(pod *v1.Pod) (PodSettings, Problems) {
 	var ps Problems
-	var settings PodSettings
+	settings := PodSettings{Workload: pod.Labels[WorkloadKey], MemoryNeed: ps.memoryNeed(pod)}
 	settings.CarbonIntensity = ps.number(pod.Annotations, CarbonIntensityKey, 0, maxFactor, "")
 	if !settings.CarbonIntensity.Known {
 		settings.CarbonIntensity = ps.number(pod.Labels, CarbonIntensityKey, 0, maxFactor, "")

@@ -1,6 +1,7 @@
 package apis
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -29,6 +30,12 @@ func (m Maybe) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	}
 	return strconv.AppendFloat(nil, m.Value, 'g', -1, 64), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (m *Maybe) UnmarshalJSON(data []byte) error {
+	*m = Maybe{Known: string(data) != "null"}
+	return json.Unmarshal(data, &m.Value)
 }
 
 // A Problem is an annotation or label whose value was ignored.

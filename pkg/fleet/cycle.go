@@ -1,13 +1,16 @@
 package fleet
 
 import (
+	"cmp"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/qps"
 )
 
 const cycleKey fwk.StateKey = "wattpack.io/cycle"
@@ -18,13 +21,18 @@ type Cycle struct {
 	Pod       *Pod
 	Now       time.Time
 	Telemetry *telemetry.Snapshot
+	// Class is the pod's class in the QPS model, or nil if there is no model.
+	Class *qps.Class
+	// Predictions, by node name, is filled in where a caller has made it. That caller must
+	// score one node at a time.
+	Predictions map[string]qps.Prediction
 
 	fleet       *Fleet
 	state       fwk.CycleState
 	powerActive bool
 }
 
-// Clone implements fwk.StateData. A Cycle never changes, so copies share it.
+// Clone implements fwk.StateData. A Cycle's facts never change, so copies share it.
 func (c *Cycle) Clone() fwk.StateData { return c }
 
 // Cycle returns the facts of a scheduling cycle. Whichever call comes first makes them,
@@ -45,6 +53,9 @@ func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
 		fleet:       f,
 		state:       state,
 		powerActive: f.powerActive.Load(),
+	}
+	if model := f.model.Load(); model != nil {
+		c.Class = model.Classify(c.Pod.Settings.Workload, cmp.Or(c.Pod.Settings.MemoryNeed, c.Pod.Requests.Memory)/apis.GB)
 	}
 	state.Write(cycleKey, c)
 	f.lastCycle.Store(c)

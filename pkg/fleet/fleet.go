@@ -12,12 +12,14 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/qps"
 )
 
 // A Fleet is shared by all the plugins of one scheduler. It is safe for concurrent use.
 type Fleet struct {
 	clock       clock.PassiveClock
 	telemetry   atomic.Pointer[telemetry.Snapshot]
+	model       atomic.Pointer[qps.Model]
 	powerActive atomic.Bool
 	// firstTelemetry is nil, or closes when cycles need wait no longer.
 	firstTelemetry <-chan struct{}
@@ -44,6 +46,9 @@ func New(clock clock.PassiveClock) *Fleet {
 	f.telemetry.Store(telemetry.Empty())
 	return f
 }
+
+// SetModel puts a QPS model in force, or none if it is nil.
+func (f *Fleet) SetModel(m *qps.Model) { f.model.Store(m) }
 
 // SetPowerActive says whether emptied nodes that opted in are really put to sleep.
 func (f *Fleet) SetPowerActive(active bool) { f.powerActive.Store(active) }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -38,6 +37,10 @@ type Node struct {
 	Allocatable telemetry.Requests
 	// Requested and Measured are the load under each Basis.
 	Requested, Measured Shares
+	// Committed is Requested with each pod at no less than its MEM_REQ.
+	Committed Shares
+	// NewInference counts the inference pods that the sample has yet to show.
+	NewInference float64
 	// Cautious is Measured with every request that the sample has yet to show fully used.
 	Cautious     Shares
 	CarbonFactor float64
@@ -53,22 +56,34 @@ func newNode(traits *Traits, info fwk.NodeInfo, snapshot *telemetry.Snapshot) *N
 		Traits:      traits,
 		Sample:      snapshot.Node(traits.node.Name),
 		Allocatable: requestsOf(info.GetAllocatable()),
-		Empty: !slices.ContainsFunc(info.GetPods(), func(p fwk.PodInfo) bool {
-			return !apis.BelongsToNode(p.GetPod())
-		}),
 	}
 	n.Requested = n.SharesOf(requestsOf(info.GetNonZeroRequested()))
-	covered := n.SharesOf(n.Sample.Covered)
-	n.Measured = Shares{
-		CPU:    estimate(n.Sample.CPU, n.Requested.CPU, covered.CPU, snapshot.CPURatio),
-		Memory: estimate(n.Sample.Memory, n.Requested.Memory, covered.Memory, snapshot.MemoryRatio),
-	}
-	n.Cautious = Shares{
-		CPU:    estimate(n.Sample.CPU, n.Requested.CPU, covered.CPU, 1),
-		Memory: estimate(n.Sample.Memory, n.Requested.Memory, covered.Memory, 1),
-	}
+	n.Committed = n.Requested
+	n.countPods(info.GetPods())
+	n.Measured = n.estimate(snapshot.CPURatio, snapshot.MemoryRatio)
+	n.Cautious = n.estimate(1, 1)
 	n.CarbonFactor = energy.CarbonFactor(&traits.Settings, n.Sample.GridIntensity, snapshot.WorstGridIntensity)
 	return n
+}
+
+func (n *Node) countPods(pods []fwk.PodInfo) {
+	n.Empty, n.NewInference = true, -n.Sample.CoveredInference
+	for _, info := range pods {
+		pod := info.GetPod()
+		n.Empty = n.Empty && apis.BelongsToNode(pod)
+		if apis.IsInference(pod) {
+			n.NewInference++
+			n.Committed.Memory += share(apis.MemoryNeed(pod)-float64(info.CalculateResource().Non0Mem), n.Allocatable.Memory)
+		}
+	}
+}
+
+func (n *Node) estimate(cpuRatio, memoryRatio float64) Shares {
+	covered := n.SharesOf(n.Sample.Covered)
+	return Shares{
+		CPU:    estimate(n.Sample.CPU, n.Committed.CPU, covered.CPU, cpuRatio),
+		Memory: estimate(n.Sample.Memory, n.Committed.Memory, covered.Memory, memoryRatio),
+	}
 }
 
 // estimate brings a sample up to date with the requests that came or went since, so that

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/fleet"
+	"github.com/wattpack/wattpack/pkg/qps"
 )
 
 // An Explanation is one scheduling cycle laid open.
@@ -20,6 +21,8 @@ type Explanation struct {
 	Profile string `json:"profile"`
 	// Best lists the nodes with the highest total. The scheduler picks one of them.
 	Best []string `json:"best"`
+	// Class is the pod's class in the QPS model, if that was consulted.
+	Class string `json:"class,omitempty"`
 	// Plugins are those that scored, in the profile's order.
 	Plugins []Plugin `json:"plugins"`
 	// Nodes has those that fit first, best first.
@@ -49,6 +52,8 @@ type Verdict struct {
 	AddedWatts energy.Watts       `json:"addedWatts"`
 	CostWatts  energy.Watts       `json:"costWatts"`
 	Curve      energy.CurveSource `json:"curve"`
+	// Prediction is QPSRegression's, for a device that its model knows.
+	Prediction *qps.Prediction `json:"prediction,omitempty"`
 }
 
 // Explain filters and scores an unbound pod on every node, where the scheduler would score
@@ -64,6 +69,8 @@ func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Exp
 	}
 	ctx = klog.NewContext(ctx, p.logger)
 	state := framework.NewCycleState()
+	cycle := p.Fleet.Cycle(state, pod)
+	cycle.Predictions = map[string]qps.Prediction{}
 	filter := filterFor(ctx, f, state, pod)
 	e := &Explanation{Profile: profile, Best: []string{}, Plugins: []Plugin{}, Nodes: []Verdict{}}
 	var feasible []fwk.NodeInfo
@@ -73,7 +80,7 @@ func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Exp
 		if status.IsError() {
 			return nil, status.AsError()
 		}
-		if v := verdict(p.Fleet.Cycle(state, pod), info, status); v.Fits {
+		if v := verdict(cycle, info, status); v.Fits {
 			feasible, e.Nodes = append(feasible, info), append(e.Nodes, v)
 		} else {
 			rejected = append(rejected, v)
@@ -82,6 +89,11 @@ func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Exp
 	if len(feasible) > 0 {
 		if err := e.score(ctx, f, state, pod, feasible); err != nil {
 			return nil, err
+		}
+	}
+	for i := range e.Nodes {
+		if prediction, ok := cycle.Predictions[e.Nodes[i].Node]; ok {
+			e.Class, e.Nodes[i].Prediction = cycle.Class.Workload, &prediction
 		}
 	}
 	e.Nodes = append(e.Nodes, rejected...)

@@ -19,6 +19,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/plugins/internal/plugin"
 	"github.com/wattpack/wattpack/pkg/plugins/nodeheadroom"
 	"github.com/wattpack/wattpack/pkg/plugins/podchecks"
+	"github.com/wattpack/wattpack/pkg/plugins/qpsregression"
 	"github.com/wattpack/wattpack/pkg/plugins/resourcevectorsimilarity"
 	"github.com/wattpack/wattpack/pkg/plugins/vectorbinpacking"
 )
@@ -30,6 +31,7 @@ var constructors = map[string]func(plugin.Setup) (fwk.Plugin, field.ErrorList){
 	energyawareusage.Name:         energyawareusage.New,
 	nodeheadroom.Name:             nodeheadroom.New,
 	podchecks.Name:                podchecks.New,
+	qpsregression.Name:            qpsregression.New,
 	resourcevectorsimilarity.Name: resourcevectorsimilarity.New,
 	vectorbinpacking.Name:         vectorbinpacking.New,
 }

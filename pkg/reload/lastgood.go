@@ -40,7 +40,7 @@ func (f *File) Open(stateDir string) ([]byte, error) {
 		err = f.Apply(data)
 	}
 	if err != nil && stateDir != "" {
-		if saved, missing := Read(string(lastGood)); missing == nil && apply(saved) == nil {
+		if saved, missing := Read(string(lastGood)); missing == nil && len(saved) > 0 && apply(saved) == nil {
 			return saved, nil
 		}
 	}

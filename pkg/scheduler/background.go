@@ -50,6 +50,7 @@ func (p *process) startBackground(ctx context.Context, handle fwk.Handle) error 
 		Name: apis.SchedulerFile, Path: p.config.path,
 		Apply: func(data []byte) error { return p.config.accept(ctx, data) },
 	}, p.config.data)
+	go follow(p.openModel())
 	file, running, err := p.startTelemetry(ctx, handle, notify)
 	if err == nil {
 		go follow(file, running)

@@ -36,6 +36,9 @@ type process struct {
 	config configFile
 	// wattpackConfig is the path of wattpack.yaml, or empty.
 	wattpackConfig string
+	// modelPath is the path of the QPS model, or empty.
+	modelPath string
+	agreement agreement
 }
 
 // NewCommand returns the wattpack-scheduler command.
@@ -74,6 +77,8 @@ func (p *process) addFlags(cmd *cobra.Command) {
 	ours := pflag.NewFlagSet("wattpack", pflag.ContinueOnError)
 	ours.StringVar(&p.wattpackConfig, "wattpack-config", "",
 		"Path to a wattpack.yaml, which says where Prometheus is. Edits take effect by themselves.")
+	ours.StringVar(&p.modelPath, "qps-model", "",
+		"Path to the model that QPSRegression predicts with. It may appear or change at any time.")
 	ours.StringVar(&p.config.stateDir, "state-dir", "",
 		"Directory that keeps the last good configuration across restarts. A temporary one by default.")
 	ours.BoolVar(&p.config.options.AllowDefaultScheduler, "allow-default-scheduler", false,

@@ -43,7 +43,11 @@ func (p *process) startTelemetry(ctx context.Context, handle fwk.Handle, notify 
 			if err != nil {
 				return err
 			}
-			return monitor.Configure(config.Telemetry)
+			if err := monitor.Configure(config.Telemetry); err != nil {
+				return err
+			}
+			p.agreement.update(func(a *agreement) { a.telemetry = &config.Telemetry })
+			return nil
 		},
 	}
 	running, err := file.Open(p.config.stateDir)
@@ -55,6 +59,7 @@ func (p *process) startTelemetry(ctx context.Context, handle fwk.Handle, notify 
 	synced := []cache.InformerSynced{nodes.Informer().HasSynced, pods.Informer().HasSynced}
 	go func() {
 		if cache.WaitForCacheSync(ctx.Done(), synced...) {
+			p.agreement.update(func(a *agreement) { a.notify = notify })
 			giveUpAfter(firstPollPatience)
 			monitor.Run(ctx)
 		}

@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 )
 
@@ -15,9 +16,10 @@ type ledger map[types.UID]*stay
 
 // A stay is a pod's time on a node.
 type stay struct {
-	node     string
-	requests Requests
-	start    time.Time
+	node      string
+	requests  Requests
+	inference bool
+	start     time.Time
 	// lastSeen is, once the pod has gone, the last time that it was known to run.
 	lastSeen time.Time
 }
@@ -27,7 +29,7 @@ func (l ledger) update(pods []*v1.Pod, now, horizon time.Time) {
 	for _, pod := range pods {
 		// A pod that is still pulling its image uses nothing, so no sample covers it.
 		if pod.Spec.NodeName != "" && pod.Status.Phase == v1.PodRunning {
-			l[pod.UID] = &stay{pod.Spec.NodeName, RequestsOf(pod), startOf(pod), now}
+			l[pod.UID] = &stay{pod.Spec.NodeName, RequestsOf(pod), apis.IsInference(pod), startOf(pod), now}
 		}
 	}
 	for uid, s := range l {
@@ -58,7 +60,11 @@ func (l ledger) cover(samples map[string]*Sample, window time.Duration) {
 			continue
 		}
 		// CPU is a mean over the window.
-		sample.Covered.CPU += s.requests.CPU * s.share(sample.Origins[CPU].Time, window)
+		share := s.share(sample.Origins[CPU].Time, window)
+		sample.Covered.CPU += s.requests.CPU * share
+		if s.inference {
+			sample.CoveredInference += share
+		}
 		// Memory is read at an instant, by which a pod that has gone is wholly out of it.
 		// A new pod is given the window to grow into its request.
 		if at := sample.Origins[Memory].Time; !s.lastSeen.Before(at) {

@@ -22,8 +22,10 @@ type Sample struct {
 	GridIntensity apis.Maybe
 	// Covered is the requests whose use CPU and Memory already include. Metrics lag
 	// placement; what is requested now, less this, is what they have yet to show.
-	Covered     Requests
-	Allocatable Requests
+	Covered Requests
+	// CoveredInference counts the inference pods that CPU includes.
+	CoveredInference float64
+	Allocatable      Requests
 	// Origins has a zero Origin for each unknown signal.
 	Origins [Signals]Origin
 }
@@ -41,6 +43,8 @@ type Snapshot struct {
 	Nodes map[string]*Sample
 	// CPURatio and MemoryRatio are the cluster's use per unit requested.
 	CPURatio, MemoryRatio float64
+	// HasLoad says that some node's CPU load is known.
+	HasLoad bool
 	// WorstGridIntensity is the highest of any sample.
 	WorstGridIntensity apis.Maybe
 	Faults             []Fault
@@ -54,6 +58,7 @@ func NewSnapshot(now time.Time, nodes map[string]*Sample) *Snapshot {
 	s := &Snapshot{Time: now, Nodes: nodes}
 	var cpu, memory usage
 	for _, n := range nodes {
+		s.HasLoad = s.HasLoad || n.CPU.Known
 		cpu.add(n.CPU, n.Allocatable.CPU*1000, n.Covered.CPU*1000)
 		memory.add(n.Memory, n.Allocatable.Memory, n.Covered.Memory)
 		if n.GridIntensity.Known && n.GridIntensity.Value >= s.WorstGridIntensity.Value {

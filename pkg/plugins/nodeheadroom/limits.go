@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 	"github.com/wattpack/wattpack/pkg/fleet"
@@ -56,6 +57,13 @@ func (l *limits) check(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
 	}
 	if memory := node.Cautious.Memory * 100; node.Sample.Memory.Known && memory > l.MaxMemoryPercent+rounding {
 		return overloaded("memory", memory, node.Sample.Memory.Value*100, l.MaxMemoryPercent)
+	}
+	// No other filter knows of MEM_REQ, so it holds even where memory is not measured.
+	if need := pod.Settings.MemoryNeed; need > 0 {
+		free := (1 - max(node.Cautious.Memory, node.Committed.Memory)) * node.Allocatable.Memory
+		if need > free+1 {
+			return reject(fwk.Unschedulable, "%.1f GB of memory is free, under the pod's MEM_REQ of %g", max(free, 0)/apis.GB, need/apis.GB)
+		}
 	}
 	if limit := node.Settings.PowerCap; limit.Known {
 		if watts := drawWith(node, pod); float64(watts) > limit.Value {

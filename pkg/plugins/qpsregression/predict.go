@@ -1,0 +1,41 @@
+package qpsregression
+
+import (
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/fleet"
+	"github.com/wattpack/wattpack/pkg/qps"
+)
+
+// predict brings the node's readings up to date with the pods placed since, and asks the model.
+func predict(p *qps.Predictor, node *fleet.Node, othersHaveLoad bool) qps.Prediction {
+	busiest, appetite := p.CPU.Inputs[0].Max, p.Appetite()
+	before := qps.Readings{CPU: 100 * node.Cautious.CPU, Memory: 100 * node.Cautious.Memory, Temperature: node.Sample.Temperature}
+	sampled := 100 * node.Sample.CPU.Value
+	if !node.Sample.CPU.Known && othersHaveLoad {
+		// A node must not look idle for want of data.
+		sampled, before.Memory = busiest, max(before.Memory, p.Memory.Inputs[0].Max)
+		before.CPU = max(before.CPU, sampled)
+	}
+	if node.NewInference > 0 {
+		// Inference pods often request no CPU, so each is taken to be as hungry as this one.
+		before.CPU = max(before.CPU, sampled+node.NewInference*appetite)
+	}
+	prediction := p.Predict(before)
+	// The model is flat beyond the load that it was trained on, and a burst would pile onto
+	// one device from there. Further pods can only share what the device has.
+	if known := max(busiest, sampled); before.CPU > known {
+		prediction.QPS *= (known + appetite) / (before.CPU + appetite)
+	}
+	return prediction
+}
+
+// minWatts keeps a flat curve from dividing.
+const minWatts = 0.1
+
+// addedWatts charges at least the workload's appetite: on a saturated device the load
+// cannot rise, which would otherwise make the work look free.
+func addedWatts(p *qps.Predictor, prediction qps.Prediction, machine *energy.Machine) float64 {
+	rise := max(prediction.During.CPU-prediction.Before.CPU, p.Appetite())
+	during := prediction.During.CPU
+	return max(float64(machine.Draw(energy.Step{Load: (during - rise) / 100, Added: rise / 100})), minWatts)
+}

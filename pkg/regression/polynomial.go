@@ -1,0 +1,175 @@
+package regression
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Limits that let a polynomial be evaluated without allocating.
+const (
+	MaxInputs = 4
+	maxPower  = 10
+)
+
+// A Point holds a polynomial's inputs. Those beyond its own number are ignored.
+type Point [MaxInputs]float64
+
+// A Range is the least and the greatest value seen in training.
+type Range struct {
+	Min float64 `json:"min"`
+	Max float64 `json:"max"`
+}
+
+func (r Range) clamp(v float64) float64 {
+	if v > r.Min { // and so NaN becomes Min
+		return min(v, r.Max)
+	}
+	return r.Min
+}
+
+// scale maps the range onto −1 to 1, where powers are well conditioned.
+func (r Range) scale(v float64) float64 {
+	if r.Max == r.Min {
+		return 0
+	}
+	return 2*(r.clamp(v)-r.Min)/(r.Max-r.Min) - 1
+}
+
+// A Term is a coefficient times each scaled input to a power.
+type Term struct {
+	Coefficient float64        `json:"coefficient"`
+	Powers      [MaxInputs]int `json:"powers"`
+}
+
+// A Polynomial predicts one value. A polynomial runs wild outside the data that it was
+// fitted to, so its inputs and its output are held within the ranges seen.
+type Polynomial struct {
+	Inputs []Range `json:"inputs"`
+	Output Range   `json:"output"`
+	Terms  []Term  `json:"terms"`
+}
+
+// At evaluates the polynomial.
+func (p *Polynomial) At(x Point) float64 {
+	x = p.scale(x)
+	var sum float64
+	for i := range p.Terms {
+		sum += p.Terms[i].Coefficient * p.Terms[i].product(&x)
+	}
+	return p.Output.clamp(sum)
+}
+
+func (p *Polynomial) scale(x Point) (scaled Point) {
+	for i, r := range p.Inputs {
+		scaled[i] = r.scale(x[i])
+	}
+	return scaled
+}
+
+func (t *Term) product(x *Point) float64 {
+	product := 1.0
+	for i, power := range t.Powers {
+		for range power {
+			product *= x[i]
+		}
+	}
+	return product
+}
+
+// Degree returns the highest degree of any term.
+func (p *Polynomial) Degree() (degree int) {
+	for _, t := range p.Terms {
+		degree = max(degree, t.degree())
+	}
+	return degree
+}
+
+func (t Term) degree() (degree int) {
+	for _, power := range t.Powers {
+		degree += power
+	}
+	return degree
+}
+
+// Uses reports whether an input has any effect.
+func (p *Polynomial) Uses(input int) bool {
+	return slices.ContainsFunc(p.Terms, func(t Term) bool { return t.Powers[input] > 0 })
+}
+
+// Check says why a polynomial that was read from a file cannot serve for so many inputs.
+func (p *Polynomial) Check(inputs int) error {
+	const maxTerms, maxMagnitude = 100, 1e100
+	if len(p.Inputs) != inputs || len(p.Terms) == 0 || len(p.Terms) > maxTerms {
+		return fmt.Errorf("it has %d inputs and %d terms, and needs %d and 1 to %d", len(p.Inputs), len(p.Terms), inputs, maxTerms)
+	}
+	for _, r := range append([]Range{p.Output}, p.Inputs...) {
+		if r.Min > r.Max || r.Min < -maxMagnitude || r.Max > maxMagnitude {
+			return fmt.Errorf("%g to %g is not a range", r.Min, r.Max)
+		}
+	}
+	for _, t := range p.Terms {
+		if slices.Min(t.Powers[:]) < 0 || slices.Max(t.Powers[:]) > maxPower || math.Abs(t.Coefficient) > maxMagnitude {
+			return errors.New("a term has a power or a coefficient out of range")
+		}
+	}
+	return nil
+}
+
+// Data is rows of inputs, each with its output.
+type Data struct {
+	// Inputs is how many of each Point's values count.
+	Inputs int
+	X      []Point
+	Y      []float64
+}
+
+// Fit returns the least-squares polynomial of a degree in the listed inputs.
+func Fit(d Data, degree int, inputs ...int) (*Polynomial, error) {
+	p := &Polynomial{Terms: terms(degree, inputs)}
+	if len(d.Y) < len(p.Terms) {
+		return nil, ErrTooFewRows
+	}
+	p.Output = Range{slices.Min(d.Y), slices.Max(d.Y)}
+	for i := range d.Inputs {
+		r := Range{math.Inf(1), math.Inf(-1)}
+		for _, x := range d.X {
+			r = Range{min(r.Min, x[i]), max(r.Max, x[i])}
+		}
+		if width := r.Max - r.Min; math.IsNaN(width) || math.IsInf(width, 0) {
+			return nil, ErrNotFinite
+		}
+		p.Inputs = append(p.Inputs, r)
+	}
+	design := mat.NewDense(len(d.X), len(p.Terms), nil)
+	for i, x := range d.X {
+		x = p.scale(x)
+		for j := range p.Terms {
+			design.Set(i, j, p.Terms[j].product(&x))
+		}
+	}
+	b, err := LeastSquares(design, mat.NewVecDense(len(d.Y), d.Y))
+	if err != nil {
+		return nil, err
+	}
+	for j := range p.Terms {
+		p.Terms[j].Coefficient = b.At(j, 0)
+	}
+	return p, nil
+}
+
+// terms lists every product of the inputs up to a degree.
+func terms(degree int, inputs []int) []Term {
+	all := []Term{{}}
+	for _, input := range inputs {
+		for _, t := range all {
+			for t.Powers[input] = 1; t.degree() <= degree; t.Powers[input]++ {
+				all = append(all, t)
+			}
+		}
+	}
+	return all
+}
