@@ -15,7 +15,7 @@ import (
 
 type explainFlags struct {
 	configFlags
-	pod, file, nodes, profile string
+	pod, file, nodes, profile, model string
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -44,7 +44,7 @@ A pod that is already bound is explained as if it were placed anew.`,
 			if f.pod == "" && f.file == "" {
 				return usagef("name a pod, or give a manifest with -f")
 			}
-			if err := stdinOnce(f.file, f.nodes, f.scheduler, f.wattpack); err != nil {
+			if err := stdinOnce(f.file, f.nodes, f.model, f.scheduler, f.wattpack); err != nil {
 				return err
 			}
 			return a.explain(cmd.Context(), &f)
@@ -54,6 +54,7 @@ A pod that is already bound is explained as if it were placed anew.`,
 	flags.StringVarP(&f.file, "filename", "f", "", "Explain the Pod, or the pod of the workload, in this `FILE`; - for standard input")
 	flags.StringVar(&f.nodes, "nodes", "", "Take nodes, and any pods on them, from this `FILE`, and contact no cluster")
 	flags.StringVar(&f.profile, "profile", "", "Use the profile of this `NAME` in place of the pod's schedulerName")
+	flags.StringVar(&f.model, "model", "", "Use the QPS model in this `FILE` in place of the installed one")
 	f.addScheduler(flags)
 	f.addWattpack(flags)
 	f.addPrometheus(flags)
@@ -81,6 +82,13 @@ func (a *app) explain(ctx context.Context, f *explainFlags) (err error) {
 	state, pod, err := a.explainInputs(ctx, f, cluster, files)
 	if err != nil {
 		return err
+	}
+	if f.model != "" {
+		if state.Model, err = a.readModel(f.model); err != nil {
+			return err
+		}
+	} else if cluster != nil {
+		cluster.AddModel(ctx, state)
 	}
 	e, err := state.Explain(ctx, config, f.profile, pod, a.clock)
 	if err != nil {

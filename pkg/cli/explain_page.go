@@ -10,6 +10,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/live"
 	"github.com/wattpack/wattpack/pkg/placement"
+	"github.com/wattpack/wattpack/pkg/qps"
 )
 
 // wordBreak is where a plugin's name is folded, to keep its column narrow.
@@ -18,6 +19,9 @@ var wordBreak = regexp.MustCompile(`([a-z])([A-Z])`)
 func drawExplanation(p *page, e *live.Explanation, config live.File) {
 	p.hang("Pod:      ", e.Pod)
 	p.hang("Profile:  ", fmt.Sprintf("%s, from %s", e.Profile, config))
+	if e.Class != "" {
+		p.hang("Class:    ", e.Class)
+	}
 	if e.CurrentNode != "" {
 		p.hang("Now on:   ", e.CurrentNode+" (explained as if it were placed anew)")
 	}
@@ -26,6 +30,7 @@ func drawExplanation(p *page, e *live.Explanation, config live.File) {
 	if len(fitting) > 0 {
 		p.gap()
 		drawScores(p, e, fitting)
+		drawPredictions(p, fitting)
 	}
 	if rejected := e.Nodes[len(fitting):]; len(rejected) > 0 {
 		p.gap()
@@ -81,6 +86,22 @@ func drawScores(p *page, e *live.Explanation, fitting []placement.Verdict) {
 	if len(tied) > 0 {
 		p.hang("Tied on every node: ", strings.Join(tied, ", "))
 	}
+}
+
+func drawPredictions(p *page, fitting []placement.Verdict) {
+	var nodes []string
+	var predictions []qps.Prediction
+	for _, v := range fitting {
+		if v.Prediction != nil {
+			nodes, predictions = append(nodes, v.Node), append(predictions, *v.Prediction)
+		}
+	}
+	if len(nodes) == 0 {
+		return
+	}
+	p.gap()
+	p.wideTable(text("  NODE", nodes, func(node string) string { return "  " + node }), append(readingColumns(predictions),
+		figures("PREDICTED\nQPS", predictions, func(p qps.Prediction) string { return rate(p.QPS) }))...)
 }
 
 func addedWatts(watts energy.Watts, curve energy.CurveSource) string {

@@ -55,6 +55,7 @@ func Examine(ctx context.Context, p Patient) *Report {
 		r.add("profiles", checkProfiles(state.Pods, config))
 	}
 	r.add("architectures", checkArchitectures(state, config))
+	r.add("model", checkModel(ctx, p.Cluster, state, config, settings)...)
 	if settings != nil {
 		r.checkTelemetry(ctx, p, state, settings.Telemetry)
 	}

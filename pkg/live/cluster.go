@@ -1,5 +1,5 @@
 // Package live is a cluster as the CLI sees it: its configuration, objects and telemetry
-// at one moment. It only reads.
+// at one moment. It writes nothing but the QPS model.
 package live
 
 import (

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/utils/clock"
 
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -48,6 +49,9 @@ func (s *State) Explain(ctx context.Context, config *profiles.Config, profile st
 	if e.Explanation, err = placer.Explain(ctx, profile, anew); err != nil {
 		return nil, err
 	}
+	if label, consulted := DeviceLabels(config)[profile]; consulted {
+		e.noteModel(s, pod, placer.Fleet.Cycle(framework.NewCycleState(), anew).Class, label)
+	}
 	e.noteCaveats(pod, config)
 	e.Notes = append(e.Notes, slices.Concat(ignoredAnnotations(s.Nodes), s.Notes)...)
 	return e, nil
@@ -59,6 +63,7 @@ func (s *State) placerWithout(ctx context.Context, config *profiles.Config, pod 
 		return nil, err
 	}
 	placer.Fleet.SetTelemetry(s.Telemetry)
+	placer.Fleet.SetModel(s.Model)
 	for _, node := range s.Nodes {
 		placer.AddNode(node)
 	}

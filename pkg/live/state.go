@@ -13,6 +13,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 	"github.com/wattpack/wattpack/pkg/objects"
+	"github.com/wattpack/wattpack/pkg/qps"
 )
 
 // A State is a cluster at one moment, from its API server or from a file.
@@ -24,6 +25,9 @@ type State struct {
 	// Others are the further objects that plugins consult.
 	Others    []runtime.Object
 	Telemetry *telemetry.Snapshot
+	// Model is the QPS model, or nil. modelFault says why an installed one is not here.
+	Model      *qps.Model
+	modelFault error
 	// Notes tell the user what is missing or was ignored.
 	Notes []string
 }

@@ -1,0 +1,41 @@
+package chart
+
+import (
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+)
+
+// Pairs are predictions, each with the value that came true.
+type Pairs struct {
+	Name              string
+	Actual, Predicted []float64
+}
+
+// Len implements plotter.XYer.
+func (p Pairs) Len() int { return len(p.Actual) }
+
+// XY implements plotter.XYer.
+func (p Pairs) XY(i int) (x, y float64) { return p.Actual[i], p.Predicted[i] }
+
+// Agreement plots predicted against actual values, over the diagonal on which a perfect
+// prediction would lie.
+func Agreement(title, unit string, series ...Pairs) (*plot.Plot, error) {
+	p := New(title, "Actual "+unit, "Predicted "+unit)
+	diagonal := plotter.NewFunction(func(x float64) float64 { return x })
+	diagonal.Color, diagonal.Dashes = Muted, []vg.Length{4, 3}
+	p.Add(diagonal)
+	for i, pairs := range series {
+		points, err := plotter.NewScatter(pairs)
+		if err != nil {
+			return nil, err
+		}
+		points.GlyphStyle = Glyph(i)
+		p.Add(points)
+		p.Legend.Add(pairs.Name, points)
+	}
+	low, high := min(p.X.Min, p.Y.Min), max(p.X.Max, p.Y.Max)
+	pad := max(high-low, high/100) / 20
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = low-pad, high+pad, low-pad, high+pad
+	return p, nil
+}

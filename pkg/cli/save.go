@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// stdout is the file name that means standard output.
+const stdout = "-"
+
+// An outputFile is a command's product, ready to be saved.
+type outputFile struct {
+	path string
+	data []byte
+}
+
+// save writes every file beside its target before it replaces any, so that a full disk or
+// a mistyped path costs none of the old ones.
+func (a *app) save(files ...outputFile) error {
+	var commits []func() error
+	for _, f := range files {
+		target, _ := filepath.EvalSymlinks(f.path)
+		target = cmp.Or(target, f.path)
+		switch old, err := os.Stat(f.path); {
+		case f.path == stdout:
+			commits = append(commits, func() error { _, err := a.Out.Write(f.data); return err })
+		case err == nil && old.IsDir():
+			return fmt.Errorf("cannot write %s: it is a directory; name a file in it", f.path)
+		case err == nil && !old.Mode().IsRegular(): // a pipe or a device must not be replaced
+			commits = append(commits, func() error { return os.WriteFile(f.path, f.data, 0) })
+		default:
+			mode := fs.FileMode(0o666)
+			if err == nil {
+				mode = old.Mode()
+			}
+			draft := fmt.Sprintf("%s.%d.new", target, os.Getpid())
+			defer func() { _ = os.Remove(draft) }()
+			if err := os.WriteFile(draft, f.data, mode); err != nil {
+				return fmt.Errorf("cannot write %s: %w", f.path, errors.Unwrap(err))
+			}
+			commits = append(commits, func() error { return os.Rename(draft, target) })
+		}
+	}
+	for _, commit := range commits {
+		if err := commit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// distinctFiles refuses a command line on which one file would overwrite another.
+func distinctFiles(paths ...string) error {
+	for i, path := range paths {
+		for _, other := range paths[:i] {
+			if path != "" && other != "" && sameFile(path, other) {
+				return usagef("%s is named twice; give each input and output a file of its own", path)
+			}
+		}
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
+}
