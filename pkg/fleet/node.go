@@ -31,14 +31,18 @@ type Node struct {
 	generation int64
 	pods       int
 	snapshot   *telemetry.Snapshot
+	// committed is Requested with each pod at no less than its MEM_REQ, as Sample.Covered counts.
+	committed Shares
 
 	*Traits
 	Sample      *telemetry.Sample
 	Allocatable telemetry.Requests
 	// Requested and Measured are the load under each Basis.
 	Requested, Measured Shares
-	// Committed is Requested with each pod at no less than its MEM_REQ.
-	Committed Shares
+	// PromisedMemory is the bytes that pods asked for, by request or by MEM_REQ, without
+	// upstream's defaults for those that name neither. UnseenMemory is the part of it that
+	// only MEM_REQ tells of.
+	PromisedMemory, UnseenMemory float64
 	// NewInference counts the inference pods that the sample has yet to show.
 	NewInference float64
 	// Cautious is Measured with every request that the sample has yet to show fully used.
@@ -58,8 +62,9 @@ func newNode(traits *Traits, info fwk.NodeInfo, snapshot *telemetry.Snapshot) *N
 		Allocatable: requestsOf(info.GetAllocatable()),
 	}
 	n.Requested = n.SharesOf(requestsOf(info.GetNonZeroRequested()))
-	n.Committed = n.Requested
+	n.committed = n.Requested
 	n.countPods(info.GetPods())
+	n.PromisedMemory = float64(info.GetRequested().GetMemory()) + n.UnseenMemory
 	n.Measured = n.estimate(snapshot.CPURatio, snapshot.MemoryRatio)
 	n.Cautious = n.estimate(1, 1)
 	n.CarbonFactor = energy.CarbonFactor(&traits.Settings, n.Sample.GridIntensity, snapshot.WorstGridIntensity)
@@ -73,7 +78,9 @@ func (n *Node) countPods(pods []fwk.PodInfo) {
 		n.Empty = n.Empty && apis.BelongsToNode(pod)
 		if apis.IsInference(pod) {
 			n.NewInference++
-			n.Committed.Memory += share(apis.MemoryNeed(pod)-float64(info.CalculateResource().Non0Mem), n.Allocatable.Memory)
+			need, resources := apis.MemoryNeed(pod), info.CalculateResource()
+			n.committed.Memory += share(need-float64(resources.Non0Mem), n.Allocatable.Memory)
+			n.UnseenMemory += max(need-float64(resources.Resource.GetMemory()), 0)
 		}
 	}
 }
@@ -81,8 +88,8 @@ func (n *Node) countPods(pods []fwk.PodInfo) {
 func (n *Node) estimate(cpuRatio, memoryRatio float64) Shares {
 	covered := n.SharesOf(n.Sample.Covered)
 	return Shares{
-		CPU:    estimate(n.Sample.CPU, n.Committed.CPU, covered.CPU, cpuRatio),
-		Memory: estimate(n.Sample.Memory, n.Committed.Memory, covered.Memory, memoryRatio),
+		CPU:    estimate(n.Sample.CPU, n.committed.CPU, covered.CPU, cpuRatio),
+		Memory: estimate(n.Sample.Memory, n.committed.Memory, covered.Memory, memoryRatio),
 	}
 }
 

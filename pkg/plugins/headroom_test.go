@@ -1,8 +1,10 @@
 package plugins_test
 
 import (
+	"slices"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -54,5 +56,38 @@ func TestNodeHeadroom(t *testing.T) {
 				t.Errorf("got %v %q, want %v %q", got.Code(), got.Message(), c.code, c.reason)
 			}
 		})
+	}
+}
+
+func TestNodeHeadroomKeepsToMemoryNeeds(t *testing.T) {
+	board := plugintest.NewNode("cpu=4 memory=4Gi")
+	needs := func(gb string) *v1.Pod { return plugintest.Pod("", labelled("MEM_REQ="+gb)) }
+	using := func(share, covered float64) telemetry.Sample {
+		return telemetry.Sample{Memory: apis.Known(share), Covered: telemetry.Requests{Memory: covered}}
+	}
+	for name, c := range map[string]struct {
+		node   plugintest.Node
+		sample telemetry.Sample
+		pod    *v1.Pod
+		reason string
+	}{
+		"an exact fit":                    {node: board.With(needs("2")), pod: needs("2")},
+		"unmeasured":                      {node: board.With(needs("2")), pod: needs("2.5"), reason: "2.0 GB of memory is free, under the pod's MEM_REQ of 2.5"},
+		"just placed":                     {board.With(needs("2")), using(0.25, 0), needs("1.5"), "1.0 GB of memory is free, under the pod's MEM_REQ of 1.5"},
+		"counted once":                    {board.With(needs("2")), using(0.75, 2*apis.GB), needs("1"), ""},
+		"yet to grow":                     {board.With(needs("3")), using(0.25, 3*apis.GB), needs("2"), "1.0 GB of memory is free, under the pod's MEM_REQ of 2"},
+		"the threshold":                   {board.With(needs("3")), using(0.25, 0), needs("0.1"), "memory load is 100% (25% measured, the rest just placed), over 80%"},
+		"a bad value":                     {node: board.With(needs("NaN")), pod: needs("9G")},
+		"the greater of request and need": {node: board.With(plugintest.Pod("memory=1Gi", labelled("MEM_REQ=2"))), pod: needs("2")},
+		"a request after a need":          {node: board.With(needs("3")), pod: plugintest.Pod("memory=2Gi"), reason: "other pods' MEM_REQ leaves 1.0 GB of memory, under this pod's request"},
+		// Upstream's default of 200 MiB each would leave 1 GB, though 3 are measured free.
+		"pods without requests": {board.With(slices.Repeat([]*v1.Pod{plugintest.Pod("")}, 15)...), using(0.25, 15*200<<20), needs("2"), ""},
+	} {
+		f := plugintest.Fleet()
+		f.SetTelemetry(readings(c.sample))
+		filter := plugintest.New[fwk.FilterPlugin](t, f, "NodeHeadroom", "")
+		if got := filter.Filter(t.Context(), framework.NewCycleState(), c.pod, plugintest.Infos(c.node)[0]); got.Message() != c.reason {
+			t.Errorf("%s: got %q, want %q", name, got.Message(), c.reason)
+		}
 	}
 }

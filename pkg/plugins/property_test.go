@@ -37,6 +37,7 @@ var (
 	anyAnnotations = rapid.MapOf(rapid.SampledFrom([]string{
 		apis.GreenFactorKey, apis.CarbonPenaltyKey, apis.ClockSpeedKey, apis.PowerCurveKey,
 		apis.LearnedPowerCurveKey, apis.StandbyWattsKey, apis.GridIntensityKey, apis.CarbonIntensityKey,
+		apis.MemoryNeedKey, apis.WorkloadKey,
 	}), anyValue)
 	anyAmount = rapid.SampledFrom([]string{"", "0", "1m", "1", "4", "72", "8Gi", "1Pi", "9223372036854775807"})
 )
@@ -80,9 +81,10 @@ func anySnapshot(t *rapid.T, infos []fwk.NodeInfo) *telemetry.Snapshot {
 		return apis.Maybe{Value: rapid.Float64Range(0, high).Draw(t, "value"), Known: rapid.Bool().Draw(t, "known")}
 	}
 	s := &telemetry.Snapshot{CPURatio: maybe(10).Or(1), MemoryRatio: maybe(10).Or(1), Nodes: map[string]*telemetry.Sample{}}
+	s.HasLoad = rapid.Bool().Draw(t, "has load")
 	for _, info := range infos {
 		s.Nodes[info.Node().Name] = &telemetry.Sample{
-			CPU: maybe(1), Memory: maybe(1), GridIntensity: maybe(apis.MaxGridIntensity),
+			CPU: maybe(1), Memory: maybe(1), Temperature: maybe(150), GridIntensity: maybe(apis.MaxGridIntensity),
 			Covered: telemetry.Requests{CPU: maybe(100).Value, Memory: maybe(1e12).Value},
 		}
 	}
@@ -90,6 +92,7 @@ func anySnapshot(t *rapid.T, infos []fwk.NodeInfo) *telemetry.Snapshot {
 }
 
 func TestAnyInputScoresFrom0To100(t *testing.T) {
+	model := cubicModel(t, "node-0", "node-1", "node-2")
 	rapid.Check(t, func(t *rapid.T) {
 		requests := anyResources.Draw(t, "exact fit")
 		nodes := append(rapid.SliceOfN(anyNode, 1, 4).Draw(t, "nodes"), plugintest.NewNode(requests), plugintest.NewNode("cpu=0 memory=0"))
@@ -97,6 +100,7 @@ func TestAnyInputScoresFrom0To100(t *testing.T) {
 		infos := plugintest.Infos(nodes...)
 		f := plugintest.Fleet()
 		f.SetTelemetry(anySnapshot(t, infos))
+		f.SetModel(model)
 		f.SetPowerActive(rapid.Bool().Draw(t, "power active"))
 		for _, s := range scorers {
 			plugin := plugintest.New[fwk.ScorePlugin](t, f, s.name, s.args)

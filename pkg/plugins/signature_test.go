@@ -41,6 +41,8 @@ func TestSignaturesDifferWithAnythingRead(t *testing.T) {
 		"pod level":      plugintest.Pod(base, podLevel("cpu=5")),
 		"annotation":     plugintest.Pod(base, annotated("carbonIntensity=2")),
 		"label":          plugintest.Pod(base, labelled("carbonIntensity=3")),
+		"MEM_REQ":        plugintest.Pod(base, labelled("MEM_REQ=2")),
+		"workload":       plugintest.Pod(base, labelled("wattpack.io/workload=bert")),
 		"intensity of 0": plugintest.Pod(base, labelled("carbonIntensity=0")),
 		// 1 is not the same as none, because an arg can change the default.
 		"intensity of 1": plugintest.Pod(base, labelled("carbonIntensity=1")),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 	"github.com/wattpack/wattpack/pkg/plugins/plugintest"
+	"github.com/wattpack/wattpack/pkg/qps"
 )
 
 var (
@@ -33,6 +34,8 @@ var scorers = []struct{ label, name, args string }{
 	{"EnergyAwareEATSVM/TotalPower/Measured", "EnergyAwareEATSVM", "load: Measured"},
 	{"EnergyAwareEATSVM/AddedPower", "EnergyAwareEATSVM", "objective: AddedPower"},
 	{"EnergyAwareEATSVM/AddedCarbon/Measured", "EnergyAwareEATSVM", "{objective: AddedCarbon, load: Measured}"},
+	{"QPSRegression/QPS", "QPSRegression", ""},
+	{"QPSRegression/QPSPerWatt", "QPSRegression", "objective: QPSPerWatt"},
 }
 
 // worked is one scheduling cycle whose scores were worked out by hand.
@@ -41,6 +44,7 @@ type worked struct {
 	pod         *v1.Pod // usualPod if nil
 	telemetry   *telemetry.Snapshot
 	powerActive bool
+	model       *qps.Model
 	want        scored
 }
 
@@ -56,6 +60,7 @@ func check(t *testing.T, name string, cases []worked) {
 			f := plugintest.Fleet()
 			f.SetTelemetry(cmp.Or(c.telemetry, telemetry.Empty()))
 			f.SetPowerActive(c.powerActive)
+			f.SetModel(c.model)
 			var nodes []plugintest.Node
 			for _, w := range c.want {
 				nodes = append(nodes, w.node)

@@ -61,4 +61,9 @@ func readings(row *table.Row, when string) Readings {
 	}
 }
 
+func (s Sample) numbers() []float64 {
+	b, d := s.Before, s.During
+	return []float64{b.CPU, s.QPS, b.Memory, b.Temperature.Value, d.CPU, d.Memory, d.Temperature.Value}
+}
+
 func (s Sample) pair() string { return fmt.Sprintf("%.63q on %.63q", s.Workload, s.Device) }

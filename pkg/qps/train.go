@@ -17,7 +17,6 @@ import (
 const (
 	MinSamples = 8
 	maxSamples = 5000
-	maxDegree  = 3
 )
 
 // A Result tells how well one class was learned on one device.
@@ -67,7 +66,7 @@ func groups(samples []Sample) (groups [][]Sample) {
 	}
 	// Sorted in full, so that the order of rows cannot change the folds.
 	sorted := slices.SortedFunc(slices.Values(samples), func(a, b Sample) int {
-		return cmp.Or(order(a, b), cmp.Compare(a.Before.CPU, b.Before.CPU), cmp.Compare(a.QPS, b.QPS), cmp.Compare(a.Before.Memory, b.Before.Memory))
+		return cmp.Or(order(a, b), slices.Compare(a.numbers(), b.numbers()))
 	})
 	for i, s := range sorted {
 		if i == 0 || order(s, sorted[i-1]) != 0 {
@@ -148,7 +147,7 @@ func fit(samples []Sample, withTemperature bool) (*Predictor, error) {
 			x, y := row(s)
 			d.X, d.Y = append(d.X, x), append(d.Y, y)
 		}
-		p, err := regression.Select(d, maxDegree)
+		p, err := regression.Select(d, regression.MaxDegree)
 		errs = cmp.Or(errs, err)
 		return p
 	}

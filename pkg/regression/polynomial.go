@@ -12,7 +12,7 @@ import (
 // Limits that let a polynomial be evaluated without allocating.
 const (
 	MaxInputs = 4
-	maxPower  = 10
+	MaxDegree = 3
 )
 
 // A Point holds a polynomial's inputs. Those beyond its own number are ignored.
@@ -55,29 +55,31 @@ type Polynomial struct {
 
 // At evaluates the polynomial.
 func (p *Polynomial) At(x Point) float64 {
-	x = p.scale(x)
+	var table powers
+	table.fill(p.Inputs, &x)
 	var sum float64
 	for i := range p.Terms {
-		sum += p.Terms[i].Coefficient * p.Terms[i].product(&x)
+		sum += p.Terms[i].Coefficient * table.product(&p.Terms[i])
 	}
 	return p.Output.clamp(sum)
 }
 
-func (p *Polynomial) scale(x Point) (scaled Point) {
-	for i, r := range p.Inputs {
-		scaled[i] = r.scale(x[i])
+// powers holds each scaled input to each power, so that a term takes no loop. That is what
+// keeps scoring a node under a microsecond.
+type powers [MaxInputs][MaxDegree + 1]float64
+
+func (p *powers) fill(inputs []Range, x *Point) {
+	for i := range p {
+		var v float64
+		if i < len(inputs) {
+			v = inputs[i].scale(x[i])
+		}
+		p[i][0], p[i][1], p[i][2], p[i][3] = 1, v, v*v, v*v*v
 	}
-	return scaled
 }
 
-func (t *Term) product(x *Point) float64 {
-	product := 1.0
-	for i, power := range t.Powers {
-		for range power {
-			product *= x[i]
-		}
-	}
-	return product
+func (p *powers) product(t *Term) float64 {
+	return p[0][t.Powers[0]] * p[1][t.Powers[1]] * p[2][t.Powers[2]] * p[3][t.Powers[3]]
 }
 
 // Degree returns the highest degree of any term.
@@ -112,7 +114,7 @@ func (p *Polynomial) Check(inputs int) error {
 		}
 	}
 	for _, t := range p.Terms {
-		if slices.Min(t.Powers[:]) < 0 || slices.Max(t.Powers[:]) > maxPower || math.Abs(t.Coefficient) > maxMagnitude {
+		if slices.Min(t.Powers[:]) < 0 || slices.Max(t.Powers[:]) > MaxDegree || math.Abs(t.Coefficient) > maxMagnitude {
 			return errors.New("a term has a power or a coefficient out of range")
 		}
 	}
@@ -129,6 +131,9 @@ type Data struct {
 
 // Fit returns the least-squares polynomial of a degree in the listed inputs.
 func Fit(d Data, degree int, inputs ...int) (*Polynomial, error) {
+	if degree > MaxDegree {
+		return nil, fmt.Errorf("degree %d is over the limit of %d", degree, MaxDegree)
+	}
 	p := &Polynomial{Terms: terms(degree, inputs)}
 	if len(d.Y) < len(p.Terms) {
 		return nil, ErrTooFewRows
@@ -146,9 +151,10 @@ func Fit(d Data, degree int, inputs ...int) (*Polynomial, error) {
 	}
 	design := mat.NewDense(len(d.X), len(p.Terms), nil)
 	for i, x := range d.X {
-		x = p.scale(x)
+		var table powers
+		table.fill(p.Inputs, &x)
 		for j := range p.Terms {
-			design.Set(i, j, p.Terms[j].product(&x))
+			design.Set(i, j, table.product(&p.Terms[j]))
 		}
 	}
 	b, err := LeastSquares(design, mat.NewVecDense(len(d.Y), d.Y))

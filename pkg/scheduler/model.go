@@ -1,7 +1,7 @@
 package scheduler
 
 import (
-	"errors"
+	"fmt"
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
@@ -21,7 +21,7 @@ func (p *process) openModel() (reload.File, []byte) {
 			var model *qps.Model
 			if data != nil { // a deleted ConfigMap leaves no file, and means no model
 				if model, err = qps.Parse(data); err != nil {
-					return errors.Join(err, errors.New("the last good model, if any, stays in force"))
+					return fmt.Errorf("the last good model, if any, stays in force: %w", err)
 				}
 			}
 			p.fleet.SetModel(model)

@@ -31,6 +31,9 @@ type SchedulerOptions struct {
 	// WattpackConfig is the content of the --wattpack-config file. If nil, the flag is left
 	// out and the scheduler names no Prometheus. It must name none beyond loopback.
 	WattpackConfig []byte
+	// QPSModel is the content of the --qps-model file. If nil, the file is missing, as it is
+	// without its ConfigMap.
+	QPSModel []byte
 	// Kubeconfig replaces the one for the scheduler's ServiceAccount.
 	Kubeconfig string
 	// StateDir lets two runs share their state, as restarts of one pod's container do.
@@ -46,7 +49,9 @@ type Scheduler struct {
 	ConfigFile string
 	// WattpackConfigFile is the --wattpack-config file.
 	WattpackConfigFile string
-	server             rest.Interface
+	// QPSModelFile is the --qps-model file.
+	QPSModelFile string
+	server       rest.Interface
 }
 
 // StartScheduler starts the program at path without waiting for it. Every run goes through
@@ -78,7 +83,7 @@ func (c *Cluster) StartScheduler(ctx context.Context, path string, options Sched
 
 	s := &Scheduler{
 		ConfigFile: filepath.Join(dir, "scheduler.yaml"), WattpackConfigFile: filepath.Join(dir, "wattpack.yaml"),
-		server: client.Discovery().RESTClient(),
+		QPSModelFile: filepath.Join(dir, "model.json"), server: client.Discovery().RESTClient(),
 	}
 	fileFlags, err := s.writeFiles(options)
 	if err != nil {
@@ -100,7 +105,10 @@ func (s *Scheduler) writeFiles(options SchedulerOptions) (flags []string, err er
 	if options.WattpackConfig != nil && err == nil {
 		flags, err = append(flags, "--wattpack-config="+s.WattpackConfigFile), s.WriteWattpackConfig(options.WattpackConfig)
 	}
-	return flags, err
+	if options.QPSModel != nil && err == nil {
+		err = s.WriteQPSModel(options.QPSModel)
+	}
+	return append(flags, "--qps-model="+s.QPSModelFile), err
 }
 
 func (c *Cluster) schedulerFlags(options SchedulerOptions, port int) []string {
@@ -143,6 +151,9 @@ func (s *Scheduler) WriteConfig(content []byte) error { return replaceFile(s.Con
 func (s *Scheduler) WriteWattpackConfig(content []byte) error {
 	return replaceFile(s.WattpackConfigFile, content)
 }
+
+// WriteQPSModel does the same for the --qps-model file.
+func (s *Scheduler) WriteQPSModel(content []byte) error { return replaceFile(s.QPSModelFile, content) }
 
 func replaceFile(path string, content []byte) error {
 	if err := os.WriteFile(path+".new", content, 0o600); err != nil {

@@ -97,6 +97,10 @@ func (l live) wantPlaced(t *testing.T, pod, want string) {
 // setLoad returns once Prometheus shows the load over the scheduler's whole window.
 func (l live) setLoad(node string, cpu, memory float64) {
 	l.exporters[node].Set(promtest.Machine{CPU: cpu, Memory: memory})
+	l.waitForLoad(node, cpu, memory)
+}
+
+func (l live) waitForLoad(node string, cpu, memory float64) {
 	seconds := fmt.Sprintf(`rate(node_cpu_seconds_total{instance=%q,mode=~"user|system"}[3s])`, node)
 	l.prometheus.WaitFor(fmt.Sprintf(`abs(avg(sum by (cpu) (%s)) - %g) < 0.002`, seconds, cpu))
 	l.prometheus.WaitFor(fmt.Sprintf(`abs(1 - node_memory_MemAvailable_bytes{instance=%q} / node_memory_MemTotal_bytes - %g) < 0.002`, node, memory))

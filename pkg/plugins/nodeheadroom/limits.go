@@ -58,17 +58,27 @@ func (l *limits) check(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
 	if memory := node.Cautious.Memory * 100; node.Sample.Memory.Known && memory > l.MaxMemoryPercent+rounding {
 		return overloaded("memory", memory, node.Sample.Memory.Value*100, l.MaxMemoryPercent)
 	}
-	// No other filter knows of MEM_REQ, so it holds even where memory is not measured.
-	if need := pod.Settings.MemoryNeed; need > 0 {
-		free := (1 - max(node.Cautious.Memory, node.Committed.Memory)) * node.Allocatable.Memory
-		if need > free+1 {
-			return reject(fwk.Unschedulable, "%.1f GB of memory is free, under the pod's MEM_REQ of %g", max(free, 0)/apis.GB, need/apis.GB)
-		}
+	if status := checkMemoryNeed(node, pod); status != nil {
+		return status
 	}
 	if limit := node.Settings.PowerCap; limit.Known {
 		if watts := drawWith(node, pod); float64(watts) > limit.Value {
 			return reject(fwk.Unschedulable, "power with this pod would be %.0f W, over its cap of %g W", watts, limit.Value)
 		}
+	}
+	return nil
+}
+
+// checkMemoryNeed holds even where memory is not measured, since no other filter knows of MEM_REQ.
+func checkMemoryNeed(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
+	const slack = 1 // byte, for rounding
+	unpromised := node.Allocatable.Memory - node.PromisedMemory
+	free := min(unpromised, (1-node.Cautious.Memory)*node.Allocatable.Memory)
+	if need := pod.Settings.MemoryNeed; need > 0 && need > free+slack {
+		return reject(fwk.Unschedulable, "%.1f GB of memory is free, under the pod's MEM_REQ of %g", max(free, 0)/apis.GB, need/apis.GB)
+	}
+	if node.UnseenMemory > 0 && pod.Requests.Memory > unpromised+slack {
+		return reject(fwk.Unschedulable, "other pods' MEM_REQ leaves %.1f GB of memory, under this pod's request", max(unpromised, 0)/apis.GB)
 	}
 	return nil
 }

@@ -11,10 +11,12 @@ func predict(p *qps.Predictor, node *fleet.Node, othersHaveLoad bool) qps.Predic
 	busiest, appetite := p.CPU.Inputs[0].Max, p.Appetite()
 	before := qps.Readings{CPU: 100 * node.Cautious.CPU, Memory: 100 * node.Cautious.Memory, Temperature: node.Sample.Temperature}
 	sampled := 100 * node.Sample.CPU.Value
-	if !node.Sample.CPU.Known && othersHaveLoad {
-		// A node must not look idle for want of data.
-		sampled, before.Memory = busiest, max(before.Memory, p.Memory.Inputs[0].Max)
-		before.CPU = max(before.CPU, sampled)
+	// A node must not look idle for want of data.
+	if othersHaveLoad && !node.Sample.CPU.Known {
+		sampled, before.CPU = busiest, max(before.CPU, busiest)
+	}
+	if othersHaveLoad && !node.Sample.Memory.Known {
+		before.Memory = max(before.Memory, p.Memory.Inputs[0].Max)
 	}
 	if node.NewInference > 0 {
 		// Inference pods often request no CPU, so each is taken to be as hungry as this one.
@@ -34,8 +36,12 @@ const minWatts = 0.1
 
 // addedWatts charges at least the workload's appetite: on a saturated device the load
 // cannot rise, which would otherwise make the work look free.
-func addedWatts(p *qps.Predictor, prediction qps.Prediction, machine *energy.Machine) float64 {
+func addedWatts(p *qps.Predictor, prediction qps.Prediction, node *fleet.Node, othersHaveLoad bool) float64 {
 	rise := max(prediction.During.CPU-prediction.Before.CPU, p.Appetite())
-	during := prediction.During.CPU
-	return max(float64(machine.Draw(energy.Step{Load: (during - rise) / 100, Added: rise / 100})), minWatts)
+	watts := node.Machine.Draw(energy.Step{Load: (prediction.During.CPU - rise) / 100, Added: rise / 100})
+	if othersHaveLoad && !node.Sample.CPU.Known {
+		// Taking the node for busy must not win it the flat part of its curve.
+		watts = max(watts, node.Machine.Draw(energy.Step{Added: rise / 100}))
+	}
+	return max(float64(watts), minWatts)
 }

@@ -76,7 +76,7 @@ func (s *scorer) Score(_ context.Context, state fwk.CycleState, pod *v1.Pod, inf
 	}
 	value := prediction.QPS
 	if s.Objective == qpsPerWatt {
-		value /= addedWatts(predictor, prediction, &node.Machine)
+		value /= addedWatts(predictor, prediction, node, cycle.Telemetry.HasLoad)
 	}
 	return int64(energy.Clamp(value*1e6, 0, 1<<62)), nil
 }
