@@ -15,6 +15,7 @@ on those samples, and ask it for predictions. The scheduler's QPSRegression plug
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
+		a.qpsRecordCommand(), a.qpsLoadCommand(),
 		a.qpsTrainCommand(),
 		a.qpsPredictCommand(),
 	)

@@ -1,0 +1,89 @@
+// Package load keeps a machine partly busy, as background for recording a workload.
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// Ready starts the line that Hold writes once the load is steady.
+const Ready = "Holding"
+
+// MaxMemory is the most bytes that can be asked for.
+const MaxMemory = 4 << 40
+
+const (
+	// period is far under any query's window, and far over the cost of waking.
+	period = 20 * time.Millisecond
+	// maxDebt is how much lost CPU time is made up for. It rides out a competitor's time
+	// slices, without a burst when a competitor that starved the load ends.
+	maxDebt = 5 * period
+)
+
+// Hold uses a percentage of every CPU that the process may use, and keeps memory resident,
+// until ctx ends.
+func Hold(ctx context.Context, cpuPercent float64, memoryBytes int64, out io.Writer) error {
+	if !(cpuPercent >= 0 && cpuPercent <= 100) || memoryBytes < 0 || memoryBytes > MaxMemory {
+		return fmt.Errorf("want a CPU percentage from 0 to 100, and from 0 to %d bytes", int64(MaxMemory))
+	}
+	if _, ok := threadTime(); !ok {
+		return errors.New("the load generator runs only on Linux")
+	}
+	memory := make([]byte, memoryBytes)
+	for i := 0; i < len(memory); i += os.Getpagesize() {
+		memory[i] = 1
+	}
+	cpus := runtime.GOMAXPROCS(0)
+	var workers sync.WaitGroup
+	for range cpus {
+		workers.Go(func() { burn(ctx, cpuPercent/100) })
+	}
+	fmt.Fprintf(out, "%s %.1f%% of each of %d CPUs, and %d bytes\n", Ready, cpuPercent, cpus, memoryBytes)
+	workers.Wait()
+	runtime.KeepAlive(memory)
+	return nil
+}
+
+// burn counts the CPU time that its thread gets, not the time for which it spins. Like a
+// service with steady traffic, it then wants the same work done whoever else is running.
+func burn(ctx context.Context, share float64) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	used, _ := threadTime()
+	account := account{share: share, at: time.Now(), used: used}
+	for ctx.Err() == nil {
+		if used, _ = threadTime(); account.owes(time.Now(), used) {
+			spin()
+		} else {
+			time.Sleep(period)
+		}
+	}
+}
+
+// An account is the CPU time that a thread has yet to use.
+type account struct {
+	share      float64
+	at         time.Time
+	used, debt time.Duration
+}
+
+func (a *account) owes(now time.Time, used time.Duration) bool {
+	a.debt = min(a.debt+time.Duration(a.share*float64(now.Sub(a.at)))-(used-a.used), maxDebt)
+	a.at, a.used = now, used
+	return a.debt > 0
+}
+
+// spin keeps the load in user time, between the system calls that measure it.
+func spin() {
+	state := uint64(1)
+	for range 50_000 {
+		state = state*6364136223846793005 + 1
+	}
+	runtime.KeepAlive(state)
+}
