@@ -5,41 +5,64 @@ import (
 	"encoding/csv"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// maxTitleLines is how far down the header may be.
-const maxTitleLines = 50
+const (
+	// maxTitleLines is how far down the header may be.
+	maxTitleLines = 50
+	// maxHeaderSize keeps a file that is one long line from being split into millions of columns.
+	maxHeaderSize = 64 << 10
+)
 
 // findHeader tries each separator on each of the first lines. With no column required, the
-// header is the line with the most cells, so that a title with a comma in it is passed over.
+// header is the line with the most cells and no number, which passes over titles and data.
 func findHeader(text []byte, name string, required []string) (*Table, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fmt.Errorf("%s is empty", name)
+	}
 	var best *Table
 	var bestFit int
-	for skipped := 0; skipped < maxTitleLines && len(text) > 0; skipped++ {
+	for number := 1; number <= maxTitleLines && len(text) > 0; number++ {
 		line, rest, _ := bytes.Cut(text, []byte("\n"))
-		for _, separator := range ",;\t|" {
-			cells, err := newReader(line, separator).Read()
-			if err != nil {
-				continue
-			}
-			t := &Table{name: name, skipped: skipped + 1, reader: newReader(rest, separator)}
-			for _, cell := range trim(cells) {
-				t.Columns = append(t.Columns, columnName(cell))
-			}
+		if text = rest; len(line) > maxHeaderSize {
+			return nil, fmt.Errorf("%s, line %d is over the limit of %d KiB for a header; is it a CSV file?", name, number, maxHeaderSize>>10)
+		}
+		candidates, numeric := headersOf(line, rest)
+		if numeric && len(required) == 0 {
+			continue
+		}
+		for _, t := range candidates {
 			if fit := t.fit(required); best == nil || fit > bestFit {
-				best, bestFit = t, fit
+				best, bestFit, t.name, t.skipped = t, fit, name, number
 			}
 		}
 		if len(required) > 0 && bestFit == len(required) {
 			break
 		}
-		text = rest
 	}
 	if best == nil {
-		return nil, fmt.Errorf("%s is empty", name)
+		return nil, fmt.Errorf("%s has no header; begin it with a line that names the columns", name)
 	}
 	return best, best.checkHeader(required)
+}
+
+// headersOf reads a line as a header under each separator, and says if any cell is a number.
+func headersOf(line, rest []byte) (candidates []*Table, numeric bool) {
+	for _, separator := range ",;\t|" {
+		cells, err := newReader(line, separator).Read()
+		if err != nil || len(trim(cells)) == 0 {
+			continue
+		}
+		t := &Table{reader: newReader(rest, separator)}
+		for _, cell := range trim(cells) {
+			_, err := strconv.ParseFloat(cell, 64)
+			t.Columns, numeric = append(t.Columns, columnName(cell)), numeric || err == nil
+		}
+		candidates = append(candidates, t)
+	}
+	return candidates, numeric
 }
 
 func (t *Table) fit(required []string) int {
@@ -60,14 +83,19 @@ func (t *Table) checkHeader(required []string) error {
 	if missing := t.missing(required); len(missing) > 0 {
 		return fmt.Errorf("%s, line %d: the header lacks %s; it needs %s", t.name, t.skipped, strings.Join(missing, ", "), strings.Join(required, ","))
 	}
-	seen := map[string]bool{}
-	for _, column := range t.Columns {
-		if seen[column] && column != "" {
+	if len(required) == 0 {
+		required = t.Columns
+	}
+	for _, column := range required {
+		if column != "" && t.isRepeated(column) {
 			return fmt.Errorf("%s, line %d: two columns are named %.40q", t.name, t.skipped, column)
 		}
-		seen[column] = true
 	}
 	return nil
+}
+
+func (t *Table) isRepeated(column string) bool {
+	return slices.Contains(t.Columns[slices.Index(t.Columns, column)+1:], column)
 }
 
 func newReader(text []byte, separator rune) *csv.Reader {
@@ -78,5 +106,6 @@ func newReader(text []byte, separator rune) *csv.Reader {
 }
 
 func columnName(cell string) string {
+	cell = strings.TrimPrefix(cell, "\uFEFF") // files that were joined keep their marks
 	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(cell, "-", " "))), "_")
 }

@@ -33,6 +33,9 @@ func (r *Row) Failf(column, format string, args ...any) {
 // Optional returns a cell, which is empty if the table lacks the column.
 func (r *Row) Optional(column string) string {
 	i := slices.Index(r.table.Columns, column)
+	if r.table.isRepeated(column) {
+		r.Failf(column, "two columns have this name")
+	}
 	if i < 0 || i >= len(r.cells) {
 		return ""
 	}

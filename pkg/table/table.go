@@ -25,7 +25,7 @@ type Table struct {
 
 	name   string
 	reader *csv.Reader
-	// skipped counts the lines above the header.
+	// skipped counts the lines down to and including the header.
 	skipped int
 }
 
@@ -36,6 +36,9 @@ func Open(path string, required ...string) (*Table, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
+		return nil, tooLarge(path)
+	}
 	return Read(file, path, required...)
 }
 
@@ -46,7 +49,7 @@ func Read(r io.Reader, name string, required ...string) (*Table, error) {
 		return nil, err
 	}
 	if len(raw) > maxSize {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a table", name, maxSize>>20)
+		return nil, tooLarge(name)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
@@ -54,6 +57,10 @@ func Read(r io.Reader, name string, required ...string) (*Table, error) {
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	return findHeader(text, name, required)
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is over the limit of %d MiB for a table", name, maxSize>>20)
 }
 
 // Each calls read for every row that is not blank, and stops at the first fault.
