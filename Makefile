@@ -10,7 +10,7 @@ TEST_TIMEOUT ?= 30m
 TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 
-.PHONY: help build install test e2e lint image demo clean
+.PHONY: help build install test e2e lint image demo bench-qps clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,6 +44,10 @@ image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs n
 
 demo: build ## Compare placements with the stock scheduler's on a local API server; KEEP=1 leaves it running
 	go run ./hack/demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+bench-qps: ## Measure the QPS model's held-out error on one core of this Linux machine (90 s)
+	go build $(LINK_FLAGS) -o bin/ ./test/inference ./hack/qpsmeasure
+	bin/qpsmeasure
 
 clean: ## Remove bin/ and dist/
 	rm -rf bin dist
