@@ -17,12 +17,9 @@ import (
 	"github.com/wattpack/wattpack/pkg/qps"
 )
 
-// recordingSuffix ends the name of the file that says how a samples file's readings were taken.
-const recordingSuffix = ".recording.json"
-
 // readRecording returns nil for samples that have none.
 func readRecording(samples string) (*qps.Recording, error) {
-	path := samples + recordingSuffix
+	path := qps.RecordingPath(samples)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

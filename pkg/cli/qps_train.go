@@ -59,7 +59,7 @@ func (f *trainFlags) check() (err error) {
 			return usagef("--plot %w", err)
 		}
 	}
-	return distinctFiles(f.samples, f.samples+recordingSuffix, f.out, f.configMap, f.plot)
+	return distinctFiles(f.samples, qps.RecordingPath(f.samples), f.out, f.configMap, f.plot)
 }
 
 func (a *app) train(ctx context.Context, f *trainFlags) error {

@@ -35,6 +35,9 @@ type Recording struct {
 	Temperature string `json:"temperatureQuery,omitempty"`
 }
 
+// RecordingPath names the file that holds the Recording of a samples file.
+func RecordingPath(samples string) string { return samples + ".recording.json" }
+
 // RecordingOf returns how readings are taken under a configuration.
 func RecordingOf(t *apis.Telemetry) Recording {
 	q := t.Prometheus.Queries

@@ -46,7 +46,7 @@ func openFile(path string, recording qps.Recording, notef func(string, ...any)) 
 
 // claim notes how readings are taken, unless the samples held were taken otherwise.
 func (f *file) claim(recording qps.Recording, notef func(string, ...any)) error {
-	path := f.path + ".recording.json"
+	path := qps.RecordingPath(f.path)
 	switch data, err := os.ReadFile(path); {
 	case len(f.held) == 0:
 	case errors.Is(err, fs.ErrNotExist):

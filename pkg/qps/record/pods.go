@@ -146,5 +146,11 @@ func (r *Recorder) remove(ctx context.Context, node string) error {
 		return err
 	}
 	// Not left to the garbage collector, which would keep a pod that has lost its owner.
-	return cmp.Or(pods.DeleteCollection(ctx, *metav1.NewDeleteOptions(1), ours), fmt.Errorf("pod %s is still there", left.Items[0].Name))
+	// One by one, because deleting a collection is a right of its own.
+	for _, pod := range left.Items {
+		if err := pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(1)); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return fmt.Errorf("pod %s is still there", left.Items[0].Name)
 }

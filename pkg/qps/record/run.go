@@ -63,7 +63,7 @@ func (r *Recorder) startLoad(ctx context.Context, l *lane, grade Grade) (*task, 
 }
 
 func (r *Recorder) runWorkload(ctx context.Context, node string) (during qps.Readings, rate float64, err error) {
-	t, err := r.start(ctx, pinned(RoleWorkload, node, &r.Job.Spec.Template, startLimit+r.Timeout))
+	t, err := r.start(ctx, pinned(RoleWorkload, node, &r.Job.Spec.Template, startLimit+r.window()+r.Timeout))
 	if err != nil {
 		return during, 0, err
 	}
