@@ -10,7 +10,7 @@ TEST_TIMEOUT ?= 30m
 TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 
-.PHONY: help build install test e2e lint image demo bench-qps clean
+.PHONY: help build install test e2e lint image dist demo bench-qps clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,6 +41,9 @@ image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs n
 	done
 	go run ./hack/image --name localhost/wattpack:$(VERSION) --output dist/wattpack-$(VERSION)-image.tar \
 		$(foreach arch,$(ARCHS),$(arch)=dist/linux/$(arch))
+
+dist: image ## Write the release to dist/: the image, archives of the programs and manifests, and SHA256SUMS
+	go run ./hack/dist --version $(VERSION) $(ARCHS)
 
 demo: build ## Compare placements with the stock scheduler's on a local API server; KEEP=1 leaves it running
 	go run ./hack/demo $(if $(filter-out 0,$(KEEP)),--keep)

@@ -1,23 +1,18 @@
 package main
 
 import (
-	"archive/tar"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
-)
 
-// epoch stands in for every timestamp, to keep the archive reproducible.
-var epoch = time.Unix(0, 0).UTC()
+	"github.com/wattpack/wattpack/hack/internal/pack"
+)
 
 // writeArchive replaces output with a tar of an OCI layout, or leaves it as it was.
 func writeArchive(output string, index v1.ImageIndex, tag name.Tag) (err error) {
@@ -39,7 +34,7 @@ func writeArchive(output string, index v1.ImageIndex, tag name.Tag) (err error) 
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(writeTar(archive, os.DirFS(layoutDir), 0o644), archive.Sync(), archive.Close()); err != nil {
+	if err := errors.Join(pack.Tar(archive, "", pack.All(layoutDir, 0o644)), archive.Sync(), archive.Close()); err != nil {
 		return fmt.Errorf("write %s: %w", output, err)
 	}
 	return os.Rename(archive.Name(), output)
@@ -57,28 +52,4 @@ func writeLayout(dir string, index v1.ImageIndex, tag name.Tag) error {
 		"io.containerd.image.name":          tag.String(),
 		"org.opencontainers.image.ref.name": tag.TagStr(),
 	}))
-}
-
-// writeTar writes the files in lexical order with the given mode. Unlike
-// tar.Writer.AddFS, it lets no owner, time or umask of this machine through.
-func writeTar(w io.Writer, files fs.FS, mode int64) error {
-	archive := tar.NewWriter(w)
-	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := fs.ReadFile(files, path)
-		if err != nil {
-			return err
-		}
-		if err := archive.WriteHeader(&tar.Header{Name: path, Mode: mode, Size: int64(len(content)), ModTime: epoch}); err != nil {
-			return err
-		}
-		_, err = archive.Write(content)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return archive.Close()
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/wattpack/wattpack/hack/internal/pack"
 )
 
 const (
@@ -50,7 +52,7 @@ func newImage(platform v1.Platform, dir string) (v1.Image, error) {
 	base, err = mutate.ConfigFile(base, &v1.ConfigFile{
 		OS:           platform.OS,
 		Architecture: platform.Architecture,
-		Created:      v1.Time{Time: epoch},
+		Created:      v1.Time{Time: pack.Epoch},
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config:       v1.Config{User: user, Env: []string{"PATH=/"}, Cmd: []string{defaultProgram}},
 	})
@@ -62,7 +64,7 @@ func newImage(platform v1.Platform, dir string) (v1.Image, error) {
 
 func newLayer(dir string) (v1.Layer, error) {
 	var files bytes.Buffer
-	if err := writeTar(&files, os.DirFS(dir), 0o755); err != nil {
+	if err := pack.Tar(&files, "", pack.All(dir, 0o755)); err != nil {
 		return nil, fmt.Errorf("pack %s: %w", dir, err)
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }

@@ -22,6 +22,8 @@ import (
 
 const reference = "localhost/wattpack:v1.2.3"
 
+var epoch = time.Unix(0, 0)
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
