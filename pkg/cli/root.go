@@ -95,6 +95,7 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 		a.explainCommand(),
 		a.qpsCommand(),
 		a.statusCommand(),
+		a.uninstallCommand(),
 		a.versionCommand(),
 	)
 	return root

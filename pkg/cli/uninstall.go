@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"github.com/wattpack/wattpack/pkg/uninstall"
+)
+
+type uninstallFlags struct {
+	dryRun, yes bool
+	save        string
+	timeout     time.Duration
+}
+
+// uninstallReport is what was done or, in a dry run, what would be.
+type uninstallReport struct {
+	Server  string             `json:"server"`
+	DryRun  bool               `json:"dryRun"`
+	Changes []uninstall.Change `json:"changes"`
+	uninstall.Contents
+	SavedTo   string               `json:"savedTo,omitempty"`
+	Workloads []uninstall.Workload `json:"workloads"`
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	var f uninstallFlags
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Remove Wattpack, and all that it wrote, from the cluster",
+		Long: `Saves your ConfigMaps, stops Wattpack's programs, and removes learned curves, what 'qps record' left, Wattpack's
+roles and its namespace. Your own annotations, labels and pods stay. Workloads that still name a Wattpack profile
+are listed, each with its fix. It asks first, and can be run again after any failure.`,
+		Example: `  wattpack uninstall --dry-run
+  wattpack uninstall --yes --save my-config.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.uninstall(cmd.Context(), &f) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.dryRun, "dry-run", false, "Show what would be done, and change nothing")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask; needed without a terminal")
+	flags.StringVar(&f.save, "save", "", "The `FILE` for your ConfigMaps, or - for standard output (default wattpack-backup-TIME.yaml)")
+	flags.DurationVar(&f.timeout, "timeout", 3*time.Minute, "Limit on each wait for pods or the namespace to go")
+	return cmd
+}
+
+func (a *app) uninstall(ctx context.Context, f *uninstallFlags) error {
+	switch {
+	case f.timeout < time.Second:
+		return usagef("--timeout must be at least 1s")
+	case !f.dryRun && !f.yes && !printers.IsTerminal(a.In):
+		return usagef("there is no terminal to ask on, so give --yes or --dry-run")
+	case f.save == "":
+		f.save = a.clock.Now().Format("wattpack-backup-20060102-150405.yaml")
+	}
+	cluster, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	u, err := uninstall.New(cluster, f.timeout)
+	if err != nil {
+		return err
+	}
+	r := &uninstallReport{Server: cluster.Config.Host, DryRun: f.dryRun}
+	if r.Changes, err = u.Plan(ctx); err != nil {
+		return err
+	}
+	if r.Workloads, err = u.Workloads(ctx); err != nil {
+		return err
+	}
+	if r.Contents, err = u.Contents(ctx); err != nil {
+		return err
+	}
+	if len(r.ConfigMaps) > 0 {
+		r.SavedTo = f.save
+	}
+	if f.dryRun || len(r.Changes) == 0 {
+		return a.print(r, r.draw)
+	}
+	if !f.yes && !a.confirm(ctx, *r) {
+		return errors.New("nothing was changed")
+	}
+	return a.remove(ctx, u, r)
+}
+
+func (a *app) remove(ctx context.Context, u *uninstall.Uninstaller, r *uninstallReport) (err error) {
+	if r.SavedTo != "" {
+		if err := a.save(outputFile{r.SavedTo, r.Manifest}); err != nil {
+			return fmt.Errorf("%w; nothing was changed, so name another file with --save", err)
+		}
+	}
+	if r.SavedTo == stdout {
+		a.Out = a.ErrOut
+	}
+	r.Changes, err = u.Run(ctx)
+	return errors.Join(err, a.print(r, r.draw))
+}
+
+func (a *app) confirm(ctx context.Context, plan uninstallReport) bool {
+	var p page
+	plan.DryRun = true
+	plan.draw(&p)
+	fmt.Fprintf(a.ErrOut, "%s\nUninstall Wattpack from %s? [y/N] ", p.String(), plain(plan.Server))
+	answers := make(chan string, 1)
+	go func() { // A read cannot be cancelled, and Ctrl-C must not wait for it.
+		line, _ := bufio.NewReader(a.In).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (r *uninstallReport) draw(p *page) {
+	heading, are, was := "DONE", "are", "was"
+	if r.DryRun {
+		heading, are, was = "WOULD", "would be", "would be"
+	}
+	if len(r.Changes) == 0 {
+		p.linef("Nothing %s removed from %s.", was, r.Server)
+	} else {
+		p.table(
+			text(heading, r.Changes, func(c uninstall.Change) string { return c.Action }),
+			text("OBJECT", r.Changes, func(c uninstall.Change) string { return c.Object }))
+	}
+	var notes []string
+	if r.SavedTo != "" && r.SavedTo != stdout {
+		notes = append(notes, fmt.Sprintf("Your ConfigMaps (%s) %s saved in %s.", strings.Join(r.ConfigMaps, ", "), are, r.SavedTo))
+	}
+	if len(r.Secrets) > 0 {
+		notes = append(notes, fmt.Sprintf("Secrets (%s) go with the namespace, and are not saved.", strings.Join(r.Secrets, ", ")))
+	}
+	p.notes(notes)
+	if len(r.Workloads) > 0 {
+		p.gap()
+		p.linef("Without Wattpack, new pods of these stay Pending. Running pods carry on.")
+	}
+	for _, w := range r.Workloads {
+		p.linef("%s names %s. Fix:", w.Object, w.Profile)
+		p.WriteString("    " + plain(w.Fix) + "\n") // unwrapped, to be pasted
+	}
+}

@@ -1,0 +1,67 @@
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+// programNames also name each program's roles and Lease, which finds them without their label.
+var programNames = []string{"wattpack-scheduler", "wattpack-controller"}
+
+func (u *Uninstaller) programs(ctx context.Context) (changes []Change, err error) {
+	deployments := u.client.AppsV1().Deployments(apis.Namespace)
+	list, err := deployments.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range list.Items {
+		if isOurs(&d) && ptr.Deref(d.Spec.Replicas, 1) > 0 {
+			changes = append(changes, Change{"stop", describe("Deployment", &d), func(ctx context.Context) error {
+				_, err := deployments.Patch(ctx, d.Name, types.MergePatchType, []byte(`{"spec":{"replicas":0}}`), metav1.PatchOptions{})
+				return err
+			}})
+		}
+	}
+	return changes, nil
+}
+
+func (u *Uninstaller) programsStopped(ctx context.Context) error {
+	list, err := u.client.CoreV1().Pods(apis.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	return u.podsGone(ctx, slices.DeleteFunc(list.Items, func(pod v1.Pod) bool { return !isOurs(&pod) }))
+}
+
+// podsGone is nil if there are none. A node that is down would never confirm that its pods
+// have ended, so those are dropped; its kubelet clears them when it returns.
+func (u *Uninstaller) podsGone(ctx context.Context, pods []v1.Pod) (left error) {
+	for _, pod := range pods {
+		left = fmt.Errorf("%s has not ended", describe("Pod", &pod))
+		if pod.DeletionTimestamp != nil && u.isDown(ctx, pod.Spec.NodeName) {
+			if err := u.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil {
+				return err
+			}
+		}
+	}
+	return left
+}
+
+func (u *Uninstaller) isDown(ctx context.Context, name string) bool {
+	node, err := u.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	return !slices.ContainsFunc(node.Status.Conditions, func(c v1.NodeCondition) bool {
+		return c.Type == v1.NodeReady && c.Status == v1.ConditionTrue
+	})
+}
