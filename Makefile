@@ -6,11 +6,13 @@ VERSION := $(shell awk '$$1 == "newTag:" { print $$2 }' manifests/base/kustomiza
 
 ARCHS ?= amd64 arm64
 KUBERNETES ?= 1.32.3 1.34.3
+RIG_KUBERNETES ?= 1.32.3
 TEST_TIMEOUT ?= 30m
 TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
+export WATTPACK_RIG_KUBERNETES := $(RIG_KUBERNETES)
 
-.PHONY: help build install test e2e lint image dist demo bench-qps clean
+.PHONY: help build install test e2e rig lint image dist demo bench-qps clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,9 +27,14 @@ test: ## Run the unit and integration tests; needs only Go
 	go test -timeout $(TEST_TIMEOUT) $$(go list -e ./... | grep -Ev '/test/e2e(/|$$)')
 
 # -count=1, because the test cache cannot see the programs that these tests build and run.
-e2e: ## Test against the released API servers named in KUBERNETES
-	hack/install-tools.sh servers $(addprefix kubernetes-,$(KUBERNETES))
-	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -count=1 -timeout $(TEST_TIMEOUT) ./test/e2e/...
+# -p 1, because each package runs clusters of its own.
+e2e: ## Test against the API servers in KUBERNETES and, as root, three real nodes of RIG_KUBERNETES
+	hack/install-tools.sh servers $(if $(filter 0,$(shell id -u)),nodes) $(addprefix kubernetes-,$(sort $(KUBERNETES) $(RIG_KUBERNETES)))
+	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -count=1 -p 1 -timeout $(TEST_TIMEOUT) ./test/e2e/...
+
+rig: ## Leave that three-node cluster up for kubectl, with the image from `make image` if built; needs root
+	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
+	go run ./hack/rig $(wildcard dist/wattpack-$(VERSION)-image.tar)
 
 lint: ## Run golangci-lint and go vet on all code
 	hack/install-tools.sh golangci-lint

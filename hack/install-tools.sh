@@ -2,8 +2,8 @@
 # Installs the programs that `make lint` and `make e2e` need: from conda-forge into
 # $WATTPACK_TOOLS/TOOL/bin, and from Debian, which takes root. Whatever is already there is left alone.
 #
-# Usage: hack/install-tools.sh [golangci-lint | servers | kubernetes-VERSION]...
-# With no arguments: the linter, the servers and each version in $WATTPACK_KUBERNETES.
+# Usage: hack/install-tools.sh [golangci-lint | servers | nodes | kubernetes-VERSION]...
+# With no arguments: the linter, the servers, what the rig's nodes run, and each version in $WATTPACK_KUBERNETES.
 set -euo pipefail
 
 readonly golangci_lint_version=2.12.2
@@ -44,10 +44,11 @@ ensure_kubernetes() {
 }
 
 # ensure_debian PROGRAM:PACKAGE...
+# PROGRAM may be any path that only that package installs.
 ensure_debian() {
   local pair missing=()
   for pair; do
-    command -v "${pair%%:*}" >/dev/null || missing+=("${pair##*:}")
+    [[ $pair == /* && -e ${pair%%:*} ]] || command -v "${pair%%:*}" >/dev/null || missing+=("${pair##*:}")
   done
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
@@ -59,7 +60,7 @@ ensure_debian() {
 }
 
 if (($# == 0)); then
-  set -- golangci-lint servers
+  set -- golangci-lint servers nodes
   for version in ${WATTPACK_KUBERNETES:-1.32.3 1.34.3}; do
     set -- "$@" "kubernetes-$version"
   done
@@ -70,10 +71,13 @@ for tool; do
     ensure_linter
   elif [[ $tool == servers ]]; then
     ensure_debian etcd:etcd-server prometheus:prometheus prometheus-node-exporter:prometheus-node-exporter
+  elif [[ $tool == nodes ]]; then
+    ensure_debian containerd:containerd runc:runc /usr/lib/cni/bridge:containernetworking-plugins \
+      ip:iproute2 iptables:iptables /usr/share/doc/busybox-static:busybox-static
   elif [[ $tool =~ ^kubernetes-([0-9]+\.[0-9]+\.[0-9]+)$ ]]; then
     ensure_kubernetes "${BASH_REMATCH[1]}"
   else
-    echo "$0: unknown tool '$tool': want golangci-lint, servers or kubernetes-VERSION, such as kubernetes-1.34.3" >&2
+    echo "$0: unknown tool '$tool': want golangci-lint, servers, nodes or kubernetes-VERSION, such as kubernetes-1.34.3" >&2
     exit 2
   fi
 done
