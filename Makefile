@@ -5,6 +5,7 @@ LINK_FLAGS := -ldflags='-s -w'
 VERSION := $(shell awk '$$1 == "newTag:" { print $$2 }' manifests/base/kustomization.yaml)
 
 ARCHS ?= amd64 arm64
+IMAGE_DIR := dist
 KUBERNETES ?= 1.32.3 1.34.3
 RIG_KUBERNETES ?= 1.32.3
 TEST_TIMEOUT ?= 30m
@@ -12,7 +13,7 @@ TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 export WATTPACK_RIG_KUBERNETES := $(RIG_KUBERNETES)
 
-.PHONY: help build install test e2e rig lint image dist demo bench-qps clean
+.PHONY: help build install test e2e rig lint image dist demo bench-qps bench-inference clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,12 +43,12 @@ lint: ## Run golangci-lint and go vet on all code
 	go vet ./...
 
 image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs no container engine
-	rm -rf dist/linux
+	rm -rf $(IMAGE_DIR)/linux
 	for arch in $(ARCHS); do \
-		GOOS=linux GOARCH=$$arch go build $(LINK_FLAGS) -o dist/linux/$$arch/ ./cmd/... || exit; \
+		GOOS=linux GOARCH=$$arch go build $(LINK_FLAGS) -o $(IMAGE_DIR)/linux/$$arch/ ./cmd/... || exit; \
 	done
-	go run ./hack/image --name localhost/wattpack:$(VERSION) --output dist/wattpack-$(VERSION)-image.tar \
-		$(foreach arch,$(ARCHS),$(arch)=dist/linux/$(arch))
+	go run ./hack/image --name localhost/wattpack:$(VERSION) --output $(IMAGE_DIR)/wattpack-$(VERSION)-image.tar \
+		$(foreach arch,$(ARCHS),$(arch)=$(IMAGE_DIR)/linux/$(arch))
 
 dist: image ## Write the release to dist/: the image, archives of the programs and manifests, and SHA256SUMS
 	go run ./hack/dist --version $(VERSION) $(ARCHS)
@@ -58,6 +59,10 @@ demo: build ## Compare placements with the stock scheduler's on a local API serv
 bench-qps: ## Measure the QPS model's held-out error on one core of this Linux machine (90 s)
 	go build $(LINK_FLAGS) -o bin/ ./test/inference ./hack/qpsmeasure
 	bin/qpsmeasure
+
+bench-inference: ## Compare measured QPS under wattpack-inference and the stock scheduler on real nodes; needs root (4 min)
+	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
+	go test -v -run '^$$' -bench Inference -benchtime 1x -timeout $(TEST_TIMEOUT) ./test/e2e/deploy
 
 clean: ## Remove bin/ and dist/
 	rm -rf bin dist

@@ -1,0 +1,119 @@
+// Package deploy takes the built image and the manifests through their whole life on real
+// nodes, by typing the commands in the README and the docs.
+package deploy
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wattpack/wattpack/test/cluster"
+	"github.com/wattpack/wattpack/test/rig"
+)
+
+const schedulers = "app.kubernetes.io/name=wattpack-scheduler"
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// Each stage starts from what the last one left.
+func TestLifeOfAnInstall(t *testing.T) {
+	u := newUser(t)
+	for _, stage := range []struct {
+		name string
+		run  func(*user)
+	}{
+		{"install", (*user).install},
+		{"pods run packed", (*user).checkExample},
+		{"doctor passes", (*user).verify},
+		{"record, train and schedule", (*user).scheduleByModel},
+		{"edit a weight", (*user).editWeight},
+		{"break an edit", (*user).breakEdit},
+		{"upgrade", (*user).upgrade},
+		{"lose the leader and the API server", (*user).failOver},
+		{"uninstall", (*user).uninstall},
+	} {
+		if !t.Run(stage.name, func(t *testing.T) { stage.run(u.in(t)) }) {
+			t.Fatalf("%s\n%s", u.Kubectl("get", "pods", "-A", "-o", "wide"), u.logs())
+		}
+	}
+}
+
+func (u *user) install() {
+	u.follow("README.md", "Install on MicroK8s")
+	u.wantMention("the namespace", u.Kubectl("get", "namespace", cluster.Namespace, "--show-labels"), "pod-security.kubernetes.io/enforce=restricted")
+	if _, err := u.TryKubectl(rig.Input{}, "-n", cluster.Namespace, "run", "root", "--image", rig.Busybox); err == nil || !strings.Contains(err.Error(), "violates PodSecurity") {
+		u.t.Errorf("a pod that runs as root was not refused by Pod Security: %v", err)
+	}
+}
+
+func (u *user) checkExample() {
+	u.Kubectl("run", "stock", "--image", rig.Busybox, "--", "sleep", "1000")
+	u.Kubectl("rollout", "status", "deployment/web", "--timeout=2m")
+	u.Kubectl("wait", "pod/stock", "--for=condition=Ready", "--timeout=2m")
+	web := u.pods("default", "app=web")
+	for _, pod := range web {
+		if pod.Spec.NodeName != web[0].Spec.NodeName {
+			u.t.Errorf("%s is on %s, apart from %s on %s", pod.Name, pod.Spec.NodeName, web[0].Name, web[0].Spec.NodeName)
+		}
+		u.wantScheduledBy(pod.Name, "wattpack")
+	}
+	u.wantScheduledBy("stock", v1.DefaultSchedulerName)
+	u.Kubectl("delete", "pod/stock", "--force")
+	u.Kubectl("scale", "deployment/web", "--replicas=0")
+}
+
+func (u *user) wantScheduledBy(pod, want string) {
+	u.t.Helper()
+	// A scheduler that uses the older Events API names itself in Source.
+	if event := u.WaitForEvent(pod, "Scheduled"); event.ReportingController != want && event.Source.Component != want {
+		u.t.Errorf("%s was scheduled by %s, want %s", pod, event.ReportingController, want)
+	}
+}
+
+func (u *user) verify() {
+	// A kubelet takes some seconds to report a new image.
+	u.Eventually("every node to list the image", func() bool {
+		return strings.Count(u.Kubectl("get", "nodes", "-o", "jsonpath={.items[*].status.images[*].names}"), `"localhost/wattpack:`) == len(u.Rig.Nodes)
+	})
+	output := u.follow("docs/install.md", "Verify")
+	// The rig has no power meters, and the README gives only one node a curve.
+	u.wantMention("doctor and status", strings.Join(strings.Fields(output), " "),
+		"0 failures, 2 warnings", "warning watts", "warning curves", "answers every query", "% node-exporter")
+	u.wantNoneForbidden()
+}
+
+func (u *user) pods(namespace, selector string) []v1.Pod {
+	u.t.Helper()
+	list, err := u.Client.CoreV1().Pods(namespace).List(u.t.Context(), metav1.ListOptions{LabelSelector: selector})
+	u.Must(err)
+	return list.Items
+}
+
+// logs reads the nodes' files, which unlike kubectl logs hold every restart of a container.
+func (u *user) logs() string {
+	var all strings.Builder
+	for _, node := range u.Rig.Nodes {
+		paths, err := filepath.Glob(node.Path("/var/log/pods/" + cluster.Namespace + "_*/*/*.log"))
+		u.Must(err)
+		for _, path := range paths {
+			log, _ := os.ReadFile(path) // The kubelet may have just removed it.
+			all.WriteString("== " + path + "\n" + string(log))
+		}
+	}
+	return all.String()
+}
+
+func (u *user) wantNoneForbidden() {
+	u.t.Helper()
+	logs := u.logs()
+	u.wantMention("the logs", logs, "/scheduler/", "/controller/", "Configuration loaded")
+	for line := range strings.Lines(logs) {
+		if strings.Contains(strings.ToLower(line), "forbidden") {
+			u.t.Errorf("the roles lack a right: %s", line)
+		}
+	}
+}
