@@ -31,7 +31,7 @@ profiles:
           - name: VectorBinPacking
             weight: 1
           - name: ResourceVectorSimilarity
-            weight: 1
+            weight: 6
           - name: EnergyAwareUsage
             weight: 1
           - name: DensePackingDPM

@@ -14,17 +14,18 @@ type Step struct {
 //
 // Real curves rise steeply from idle, flatten, then steepen again, so the watts of the
 // step itself mislead. It is charged at the least average slope to any load that the
-// machine can reach, which ranks machines by how well they run once filled. A machine
+// machine can reach with it, which ranks machines by how well they run once filled. A machine
 // that could sleep also pays for idling, which keeps it empty meanwhile.
 func (m *Machine) Cost(s Step) Watts {
 	load := Clamp(s.Load, 0, 1)
 	added := Clamp(s.Added, 0, 1)
-	reach := Clamp(s.Reach, min(load+added, 1), 1)
+	after := min(load+added, 1)
+	reach := Clamp(s.Reach, after, 1)
 	from, surcharge := m.Curve.At(load), Watts(0)
 	if s.FromStandby {
 		from, surcharge = m.Standby, m.Curve[0]-m.Standby
 	}
-	return m.Curve.leastSlope(load, from, reach)*Watts(added) + surcharge
+	return m.Curve.leastSlope(load, from, after, reach)*Watts(added) + surcharge
 }
 
 // Draw is the rise in the machine's modelled draw right after a step. It is for people

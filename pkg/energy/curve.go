@@ -20,9 +20,9 @@ func (c Curve) At(load float64) Watts {
 const minSpan = 1e-6
 
 // leastSlope returns the least average slope, in watts per whole machine of load, from
-// the point (load, from) to the curve at any higher load up to reach. The curve is
-// piecewise linear, so the least is at a corner or at reach.
-func (c Curve) leastSlope(load float64, from Watts, reach float64) Watts {
+// the point (load, from) to the curve at any load from after up to reach. The curve is
+// piecewise linear, so the least is at a corner or at an end.
+func (c Curve) leastSlope(load float64, from Watts, after, reach float64) Watts {
 	steps := len(c) - 1
 	if reach-load < minSpan {
 		// No room is left to average over: charge the step that the node is on.
@@ -30,7 +30,10 @@ func (c Curve) leastSlope(load float64, from Watts, reach float64) Watts {
 		return (c[i+1] - c[i]) * Watts(steps)
 	}
 	least := (c.At(reach) - from) / Watts(reach-load)
-	for i := int((load+minSpan)*float64(steps)) + 1; i < steps; i++ {
+	if after-load > minSpan {
+		least = min(least, (c.At(after)-from)/Watts(after-load))
+	}
+	for i := int((after+minSpan)*float64(steps)) + 1; i < steps; i++ {
 		corner := float64(i) / float64(steps)
 		if corner >= reach {
 			break

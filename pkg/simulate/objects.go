@@ -1,0 +1,111 @@
+package simulate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
+)
+
+// amount is millicores and bytes. Whole numbers add up and cancel exactly.
+type amount struct{ cpu, memory int64 }
+
+func (a amount) plus(b amount, sign int64) amount {
+	return amount{a.cpu + sign*b.cpu, a.memory + sign*b.memory}
+}
+
+// use is what pods take of a node.
+type use struct {
+	pods int64
+	// counted is requested with upstream's defaults for a pod that requests nothing.
+	requested, counted, used amount
+	// boundCPU is used.cpu without what pods take beyond their requests.
+	boundCPU int64
+}
+
+func (u use) plus(v use, sign int64) use {
+	return use{u.pods + sign*v.pods, u.requested.plus(v.requested, sign), u.counted.plus(v.counted, sign), u.used.plus(v.used, sign), u.boundCPU + sign*v.boundCPU}
+}
+
+type node struct {
+	object   *v1.Node
+	index    int
+	machine  energy.Machine
+	settings apis.NodeSettings
+	size     amount
+	maxPods  int64
+
+	use use
+	// metered is the time up to which its energy is accounted for.
+	metered time.Duration
+}
+
+// newNode starts a node awake and Ready, whatever its state when the file was saved.
+func newNode(object *v1.Node, index int) *node {
+	object = object.DeepCopy()
+	object.Spec.Taints = slices.DeleteFunc(object.Spec.Taints, func(t v1.Taint) bool {
+		return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "wattpack.io/")
+	})
+	object.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue, LastTransitionTime: metav1.NewTime(epoch)}}
+	has := object.Status.Allocatable
+	n := &node{
+		object: object, index: index, machine: energy.ForNode(object),
+		size: amount{has.Cpu().MilliValue(), has.Memory().Value()}, maxPods: has.Pods().Value(),
+	}
+	n.settings, _ = apis.ReadNode(object)
+	return n
+}
+
+func (n *node) holds(u use) bool {
+	return u.requested.cpu <= n.size.cpu && u.requested.memory <= n.size.memory && u.pods <= n.maxPods
+}
+
+// load is the share of its CPU that is really used.
+func (n *node) load() float64 { return share(n.use.used.cpu, n.size.cpu) }
+
+func share(part, whole int64) float64 { return energy.Clamp(float64(part)/float64(whole), 0, 1) }
+
+func (n *node) watts() energy.Watts { return n.machine.Curve.At(n.load()) }
+
+type pod struct {
+	*trace.Pod
+	// object is all that policies see of it.
+	object *v1.Pod
+	use    use
+	node   *node
+	tried  bool
+	// queued is when it last joined the queue.
+	queued, waited time.Duration
+}
+
+func newPod(row *trace.Pod, profile string) *pod {
+	requests := v1.ResourceList{}
+	if row.MilliCPU > 0 {
+		requests[v1.ResourceCPU] = *resource.NewMilliQuantity(row.MilliCPU, resource.DecimalSI)
+	}
+	if row.Memory > 0 {
+		requests[v1.ResourceMemory] = *resource.NewQuantity(row.Memory, resource.BinarySI)
+	}
+	object := &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: metav1.NamespaceDefault, Name: row.Name, UID: types.UID(row.Name),
+			CreationTimestamp: metav1.NewTime(epoch.Add(row.Arrival)),
+		},
+		Spec: v1.PodSpec{SchedulerName: profile, Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: requests}}}},
+	}
+	counted := telemetry.PodResource(object)
+	used := amount{int64(float64(row.MilliCPU)*row.Usage + 0.5), int64(float64(row.Memory) * row.Usage)}
+	return &pod{Pod: row, object: object, queued: row.Arrival, use: use{
+		pods: 1, requested: amount{row.MilliCPU, row.Memory}, counted: amount{counted.Non0CPU, counted.Non0Mem},
+		used: used, boundCPU: min(used.cpu, row.MilliCPU),
+	}}
+}

@@ -1,0 +1,143 @@
+// Package simulate replays a workload in virtual time through the real scheduling
+// framework and plugins, and accounts for the energy that the nodes would draw.
+package simulate
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/wattpack/wattpack/pkg/placement"
+	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
+)
+
+// A Scenario is a fleet and its workload.
+type Scenario struct {
+	Nodes []*v1.Node
+	// Pods are in order of arrival.
+	Pods []trace.Pod
+}
+
+// Options say how a scenario is run.
+type Options struct {
+	Config *profiles.Config
+	// Profile is one of Config's, or a baseline.
+	Profile string
+	// Seed orders the nodes, and so breaks ties between them.
+	Seed uint64
+	// OnEvent, if set, is told everything that happens, in order.
+	OnEvent func(Event)
+}
+
+// epoch is the virtual clock's start. Any time would do.
+var epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// A run is one simulation under way.
+type run struct {
+	Options
+	placer *placement.Placer
+	clock  *clocktesting.FakePassiveClock
+	now    time.Duration
+
+	nodes  []*node
+	byName map[string]*node
+	// arriving are the pods yet to come, of which no policy may know.
+	arriving []trace.Pod
+	pending  []*pod
+	running  int
+	// retry says that something has changed for the pods that failed to fit before.
+	retry bool
+
+	agenda  agenda
+	sampler sampler
+	meter   *meter
+	tally   tally
+}
+
+// Run replays a scenario. The same arguments give the same result.
+func Run(ctx context.Context, scenario Scenario, options Options) (*Result, error) {
+	if len(scenario.Nodes) == 0 || len(scenario.Pods) == 0 {
+		return nil, errors.New("a simulation needs nodes and pods")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r, err := newRun(ctx, scenario, options)
+	if err != nil {
+		return nil, err
+	}
+	for r.advance() {
+		if err := errors.Join(ctx.Err(), r.step(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	return r.result(), nil
+}
+
+func newRun(ctx context.Context, scenario Scenario, options Options) (*run, error) {
+	r := &run{Options: options, clock: clocktesting.NewFakePassiveClock(epoch), byName: map[string]*node{}, arriving: scenario.Pods}
+	config, err := configFor(options.Config, options.Profile)
+	if err != nil {
+		return nil, err
+	}
+	if r.placer, err = placement.New(ctx, config, r.clock); err != nil {
+		return nil, err
+	}
+	for i, object := range scenario.Nodes {
+		n := newNode(object, i)
+		r.nodes, r.byName[object.Name] = append(r.nodes, n), n
+	}
+	for _, i := range rand.New(rand.NewPCG(options.Seed, 0)).Perm(len(r.nodes)) {
+		r.placer.AddNode(r.nodes[i].object)
+	}
+	r.sampler = sampler{seen: make([]use, len(r.nodes)), changed: true}
+	r.meter = newMeter(r.nodes, scenario.Pods)
+	return r, nil
+}
+
+// advance moves the clock to the next moment at which anything can happen, if there is one.
+func (r *run) advance() bool {
+	if len(r.arriving) == 0 && r.running == 0 && len(r.pending) == 0 {
+		return false
+	}
+	next := r.agenda.next()
+	if len(r.arriving) > 0 {
+		next = min(next, r.arriving[0].Arrival)
+	}
+	if len(r.pending) > 0 {
+		next = min(next, r.sampler.next()) // a new sample may show headroom
+	}
+	if next == never {
+		return false
+	}
+	r.now = max(next, r.now)
+	r.clock.SetTime(epoch.Add(r.now))
+	return true
+}
+
+// step does all that is due now.
+func (r *run) step(ctx context.Context) error {
+	for r.agenda.next() <= r.now {
+		if err := r.agenda.pop()(); err != nil {
+			return err
+		}
+	}
+	for len(r.arriving) > 0 && r.arriving[0].Arrival <= r.now {
+		p := newPod(&r.arriving[0], r.Profile)
+		r.arriving = r.arriving[1:]
+		if slices.ContainsFunc(r.nodes, func(n *node) bool { return n.holds(p.use) }) {
+			r.pending = append(r.pending, p)
+		} else {
+			r.tally.unplaced = append(r.tally.unplaced, p.Name)
+		}
+	}
+	if r.sampler.catchUp(r.now) {
+		r.retry = true
+	}
+	return r.schedule(ctx)
+}

@@ -1,0 +1,126 @@
+// Package trace reads and writes the workloads that the simulator replays.
+package trace
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/wattpack/wattpack/pkg/table"
+)
+
+// A Pod is one row of a trace. Times are whole milliseconds from the trace's start.
+type Pod struct {
+	Name                       string
+	Arrival, Duration, Startup time.Duration
+	// Deadline is the time by which it must finish, or 0 for none.
+	Deadline         time.Duration
+	MilliCPU, Memory int64
+	// Service says that it is one of several replicas, and may be moved.
+	Service bool
+	// Usage is the share of its requests that it really uses.
+	Usage float64
+}
+
+const (
+	// maxSeconds, about three years, also catches Unix times and milliseconds.
+	maxSeconds = 1e8
+	maxUsage   = 1000
+	// minMemory is less than any container starts in. A figure under it lacks its unit.
+	minMemory = 4 << 20
+)
+
+// Read returns a trace's pods in order of arrival.
+func Read(path string) ([]Pod, error) {
+	t, err := table.Open(path, "name", "arrival_s", "duration_s", "cpu", "memory")
+	if err != nil {
+		return nil, err
+	}
+	var pods []Pod
+	lines := map[string]int{}
+	err = t.Each(func(row *table.Row) {
+		pod := readPod(row)
+		if first, taken := lines[pod.Name]; taken {
+			row.Failf("name", "%.63q is also the name on line %d", pod.Name, first)
+		}
+		lines[pod.Name] = row.Line
+		pods = append(pods, pod)
+	})
+	if err == nil && len(pods) == 0 {
+		err = fmt.Errorf("%s has no pods", path)
+	}
+	// Among equals, names order as numbered names count, so that rows may come in any order.
+	slices.SortFunc(pods, func(a, b Pod) int {
+		return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	return pods, err
+}
+
+func readPod(row *table.Row) Pod {
+	pod := Pod{
+		Name:     row.Text("name"),
+		Arrival:  seconds(row.Number("arrival_s", 0, maxSeconds)),
+		Duration: seconds(row.Number("duration_s", 0, maxSeconds)),
+		Startup:  seconds(row.OptionalNumber("startup_s", 0, maxSeconds).Value),
+		Deadline: seconds(row.OptionalNumber("deadline_s", 0.001, maxSeconds).Value),
+		MilliCPU: quantity(row, "cpu", "500m or 2", 1e6).MilliValue(),
+		Memory:   quantity(row, "memory", "512Mi or 2Gi", 1<<50).Value(),
+		Usage:    row.OptionalNumber("usage", 0, maxUsage).Or(1),
+	}
+	if pod.Memory > 0 && pod.Memory < minMemory && !strings.ContainsAny(row.Optional("memory"), "kKM") {
+		row.Failf("memory", "%s means bytes, which is less than any pod needs; add the unit, as in 512Mi", row.Optional("memory"))
+	}
+	switch kind := strings.ToLower(row.Optional("kind")); kind {
+	case "", "job":
+	case "service":
+		pod.Service = true
+	default:
+		row.Failf("kind", "%.40q is neither job nor service", kind)
+	}
+	return pod
+}
+
+func seconds(s float64) time.Duration { return time.Duration(math.Round(s*1000)) * time.Millisecond }
+
+func quantity(row *table.Row, column, example string, limit float64) *resource.Quantity {
+	text := row.Text(column)
+	// A quantity with a huge exponent takes minutes to parse.
+	if v, _ := strconv.ParseFloat(text, 64); len(text) <= 24 && v <= limit && (v >= 1e-9 || !strings.ContainsAny(text, "eE")) {
+		if q, err := resource.ParseQuantity(text); err == nil && q.Sign() >= 0 && q.AsApproximateFloat64() <= limit {
+			return &q
+		}
+	}
+	row.Failf(column, "%.40q is not a Kubernetes quantity from 0 to %g, such as %s", text, limit, example)
+	return &resource.Quantity{}
+}
+
+// Write writes a trace that Read reads back the same.
+func Write(w io.Writer, pods []Pod) error {
+	out := csv.NewWriter(w)
+	number := func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+	inSeconds := func(d time.Duration) string { return number(float64(d.Milliseconds()) / 1000) }
+	rows := [][]string{{"name", "arrival_s", "duration_s", "cpu", "memory", "kind", "usage", "startup_s", "deadline_s"}}
+	for _, p := range pods {
+		kind, deadline, memory := "job", "", resource.NewQuantity(p.Memory, resource.BinarySI).String()
+		if p.Service {
+			kind = "service"
+		}
+		if p.Deadline > 0 {
+			deadline = inSeconds(p.Deadline)
+		}
+		if p.Memory > 0 && p.Memory < minMemory {
+			memory = number(float64(p.Memory)/1000) + "k"
+		}
+		rows = append(rows, []string{table.Text(p.Name), inSeconds(p.Arrival), inSeconds(p.Duration),
+			fmt.Sprintf("%dm", p.MilliCPU), memory, kind, number(p.Usage), inSeconds(p.Startup), deadline})
+	}
+	return out.WriteAll(rows)
+}
