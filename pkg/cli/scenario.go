@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/live"
+	"github.com/wattpack/wattpack/pkg/objects"
+	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
+	"github.com/wattpack/wattpack/pkg/simulate"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
+)
+
+const (
+	// kubeletMaxPods is the kubelet's default, for a node that states no limit.
+	kubeletMaxPods = 110
+	// exampleSeed is fixed, so that --seed means for the example what it means for files.
+	exampleSeed = 1
+)
+
+// scenarioFlags name what a simulation runs on.
+type scenarioFlags struct {
+	configFlags
+	nodes, trace string
+	seed         uint64
+}
+
+// add adds --nodes, --trace, --config, --wattpack-config and --seed.
+func (f *scenarioFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.nodes, "nodes", "", "Take the nodes from this `FILE`, as kubectl get nodes -o yaml writes it; - for standard input")
+	flags.StringVar(&f.trace, "trace", "", "Take the pods from this CSV `FILE`: name, arrival_s, duration_s, cpu, memory")
+	flags.StringVar(&f.scheduler, "config", "", "Use this scheduler.yaml `FILE` in place of the shipped one")
+	flags.StringVar(&f.wattpack, "wattpack-config", "", "Use this wattpack.yaml `FILE` in place of the shipped one")
+	flags.Uint64Var(&f.seed, "seed", 1, "Break ties with this `NUMBER`; the same seed gives the same result")
+}
+
+// example reports whether the generated example stands in for files.
+func (f *scenarioFlags) example() bool { return f.nodes == "" && f.trace == "" }
+
+// check refuses flags that cannot go together, and outputs that are inputs or cannot be written.
+func (f *scenarioFlags) check(outputs ...string) error {
+	switch {
+	case (f.nodes == "") != (f.trace == ""):
+		return usagef("give both --nodes and --trace, or neither for the built-in example")
+	case f.trace == objects.Stdin:
+		return usagef("--trace needs a file's name")
+	}
+	inputs := []string{f.nodes, f.trace, f.scheduler, f.wattpack}
+	if err := stdinOnce(inputs...); err != nil {
+		return err
+	}
+	inputs = slices.DeleteFunc(inputs, func(path string) bool { return path == objects.Stdin })
+	if err := distinctFiles(append(inputs, outputs...)...); err != nil {
+		return err
+	}
+	return writable(outputs...)
+}
+
+// A scenario is all that a simulation needs, loaded.
+type scenario struct {
+	simulate.Scenario
+	files    live.Files
+	config   *profiles.Config
+	settings *apis.Configuration
+	// source says where the nodes and pods are from.
+	source string
+	// notes tell the user what was assumed or ignored.
+	notes []string
+}
+
+// loadScenario reads the files that the flags name, and contacts no cluster.
+func (a *app) loadScenario(ctx context.Context, f *scenarioFlags) (_ *scenario, err error) {
+	s := &scenario{}
+	if s.files, err = a.files(ctx, &f.configFlags, nil); err != nil {
+		return nil, err
+	}
+	if s.settings, err = f.settings(s.files); err != nil {
+		return nil, err
+	}
+	// A simulation competes with no scheduler, so any profile's name will do.
+	if s.config, err = s.files.Profiles(ctx, profiles.Options{AllowDefaultScheduler: true}); err != nil {
+		return nil, err
+	}
+	if f.example() {
+		s.Scenario, s.source = simulate.Example(exampleSeed), "the built-in example"
+		return s, nil
+	}
+	s.source = objects.NameOf(f.nodes) + " and " + f.trace
+	file, err := objects.Read(f.nodes, a.In)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.takeNodes(file); err != nil {
+		return nil, err
+	}
+	s.Pods, err = trace.Read(f.trace)
+	return s, err
+}
+
+// takeNodes orders a file's nodes by name, and completes those that were written by hand.
+func (s *scenario) takeNodes(file *objects.Set) (err error) {
+	if s.Nodes, err = file.Nodes(); err != nil {
+		return err
+	}
+	slices.SortFunc(s.Nodes, func(a, b *v1.Node) int { return strings.Compare(a.Name, b.Name) })
+	s.notes = slices.Clone(file.Warnings)
+	var unlimited []string
+	for _, node := range s.Nodes {
+		has := node.Status.Allocatable
+		if has.Cpu().Sign() <= 0 || has.Memory().Sign() <= 0 {
+			return fmt.Errorf("%s: node %s has no CPU or no memory; set cpu and memory in status.allocatable", file.Name, node.Name)
+		}
+		if _, stated := has[v1.ResourcePods]; !stated {
+			has[v1.ResourcePods] = *resource.NewQuantity(kubeletMaxPods, resource.DecimalSI)
+			unlimited = append(unlimited, node.Name)
+		}
+		_, problems := apis.ReadNode(node)
+		for _, problem := range problems {
+			s.notes = append(s.notes, fmt.Sprintf("Node %s: %v.", node.Name, problem))
+		}
+	}
+	if len(unlimited) > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("No status.allocatable.pods on %s, so the kubelet's default of %d applies.", live.Some(unlimited), kubeletMaxPods))
+	}
+	return nil
+}
