@@ -1,15 +1,18 @@
 package deploy
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/wattpack/wattpack/manifests"
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -17,7 +20,7 @@ import (
 
 const (
 	workerLabel = "node.kubernetes.io/microk8s-worker"
-	rounds      = 4
+	rounds      = 6
 	// neighbourPercent is under NodeHeadroom's limit, so that the model decides, not the filter.
 	neighbourPercent = 60
 	wantGain         = 0.25
@@ -78,16 +81,20 @@ func (u *user) neighbour(name, node string, cpuPercent int) {
 func (u *user) awaitLoad(busy, quiet string) {
 	u.Kubectl("wait", "pods", "-l", "run", "--for=condition=Ready", "--timeout=2m")
 	percent := func(node string) float64 {
-		vector, err := u.Rig.Query(u.t.Context(), fmt.Sprintf(`100 * rate(node_cpu_seconds_total{mode="user",instance="%s:9100"}[%s])`, u.Node(node).Address, window))
+		vector, err := u.Rig.Query(u.t.Context(), fmt.Sprintf(`100 * sum(rate(node_cpu_seconds_total{mode="user",instance="%s:9100"}[%s]))`, u.Node(node).Address, window))
 		if u.Must(err); len(vector) == 0 {
 			return 100
 		}
 		return float64(vector[0].Value)
 	}
-	u.Eventually("only "+busy+" to show load", func() bool {
-		load := percent(busy)
-		return load > neighbourPercent-10 && load < neighbourPercent+18 && percent(quiet) < 25
-	})
+	// Faster polling would itself take CPU from the nodes.
+	var high, low float64
+	if wait.PollUntilContextTimeout(u.t.Context(), time.Second, time.Minute, true, func(context.Context) (bool, error) {
+		high, low = percent(busy), percent(quiet)
+		return high > neighbourPercent-10 && high < neighbourPercent+15 && low < 20, nil
+	}) != nil {
+		u.t.Fatalf("%s stays at %.0f%% and %s at %.0f%%, want about %d%% and idle", busy, high, quiet, low, neighbourPercent)
+	}
 }
 
 // raisePriority keeps the machine's other work out of the figures. /proc shows only the rig's processes.
@@ -96,12 +103,13 @@ func (u *user) raisePriority() {
 	u.Must(err)
 	for _, path := range threads {
 		id, _ := strconv.Atoi(filepath.Base(path))
-		_ = unix.Setpriority(unix.PRIO_PROCESS, id, -20) // It may have ended.
+		_ = unix.Setpriority(unix.PRIO_PROCESS, id, -10) // It may have ended.
 		if session, _ := unix.Getsid(id); session == id {
-			_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", id), []byte("-20"), 0) // Not every kernel has it.
+			_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", id), []byte("-10"), 0) // Not every kernel has it.
 		}
 	}
-	// The nodes are in a cgroup of the rig's, where a weight takes the place of priority.
+	// The nodes are in a cgroup of the rig's, where a weight takes the place of priority. They outrank
+	// the control plane, which shares their cores.
 	own, err := os.ReadFile("/proc/self/cgroup")
 	u.Must(err)
 	for line := range strings.Lines(string(own)) {
