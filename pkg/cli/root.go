@@ -94,6 +94,7 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 		a.doctorCommand(),
 		a.explainCommand(),
 		a.qpsCommand(),
+		a.simulateCommand(),
 		a.statusCommand(),
 		a.uninstallCommand(),
 		a.versionCommand(),

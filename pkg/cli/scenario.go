@@ -107,11 +107,11 @@ func (a *app) loadScenario(ctx context.Context, f *scenarioFlags) (_ *scenario, 
 
 // takeNodes orders a file's nodes by name, and completes those that were written by hand.
 func (s *scenario) takeNodes(file *objects.Set) (err error) {
+	s.notes = slices.Clone(file.Warnings) // before Nodes warns of what is settled below
 	if s.Nodes, err = file.Nodes(); err != nil {
 		return err
 	}
 	slices.SortFunc(s.Nodes, func(a, b *v1.Node) int { return strings.Compare(a.Name, b.Name) })
-	s.notes = slices.Clone(file.Warnings)
 	var unlimited []string
 	for _, node := range s.Nodes {
 		has := node.Status.Allocatable
