@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -39,7 +40,8 @@ func (u *Uninstaller) programsStopped(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return u.podsGone(ctx, slices.DeleteFunc(list.Items, func(pod v1.Pod) bool { return !isOurs(&pod) }))
+	// Scaling down does not remove a pod that was evicted, or ended by a node's shutdown.
+	return u.podsGone(ctx, slices.DeleteFunc(list.Items, func(pod v1.Pod) bool { return !isOurs(&pod) || podutil.IsPodTerminal(&pod) }))
 }
 
 // podsGone is nil if there are none. A node that is down would never confirm that its pods
