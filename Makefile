@@ -13,7 +13,7 @@ TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 export WATTPACK_RIG_KUBERNETES := $(RIG_KUBERNETES)
 
-.PHONY: help build install test e2e rig lint image dist demo bench-qps bench-inference clean
+.PHONY: help build install test modules e2e rig lint image dist demo bench-qps bench-inference clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,9 +27,13 @@ install: ## Install the programs into PREFIX/bin if PREFIX is set, else where go
 test: ## Run the unit and integration tests; needs only Go
 	go test -timeout $(TEST_TIMEOUT) $$(go list -e ./... | grep -Ev '/test/e2e(/|$$)')
 
+# The rig has no network, and its tests build the programs there.
+modules:
+	go list -deps ./cmd/... ./hack/... ./test/inference >/dev/null
+
 # -count=1, because the test cache cannot see the programs that these tests build and run.
 # -p 1, because each package runs clusters of its own.
-e2e: ## Test against the API servers in KUBERNETES and, as root, three real nodes of RIG_KUBERNETES
+e2e: modules ## Test against the API servers in KUBERNETES and, as root, three real nodes of RIG_KUBERNETES
 	hack/install-tools.sh servers $(if $(filter 0,$(shell id -u)),nodes) $(addprefix kubernetes-,$(sort $(KUBERNETES) $(RIG_KUBERNETES)))
 	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -count=1 -p 1 -timeout $(TEST_TIMEOUT) ./test/e2e/...
 
@@ -60,7 +64,7 @@ bench-qps: ## Measure the QPS model's held-out error on one core of this Linux m
 	go build $(LINK_FLAGS) -o bin/ ./test/inference ./hack/qpsmeasure
 	bin/qpsmeasure
 
-bench-inference: ## Compare measured QPS under wattpack-inference and the stock scheduler on real nodes; needs root (4 min)
+bench-inference: modules ## Compare measured QPS under wattpack-inference and the stock scheduler on real nodes; needs root (4 min)
 	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
 	go test -v -run '^$$' -bench Inference -benchtime 1x -timeout $(TEST_TIMEOUT) ./test/e2e/deploy
 
