@@ -25,7 +25,7 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
   mount --bind "$copy" "/proc/sys/${setting%=*}"
 done
 
-# Only the node's own folders stay writable, so not even a hostPath volume leaves files on the machine.
+# On the root filesystem only the node's own folders stay writable, even for a hostPath volume.
 mount --bind "$PWD" "$PWD"
 cd "$PWD"
 for dir in /run /var/lib /var/log; do
