@@ -122,9 +122,8 @@ func (s *scenario) takeNodes(file *objects.Set) (err error) {
 			has[v1.ResourcePods] = *resource.NewQuantity(kubeletMaxPods, resource.DecimalSI)
 			unlimited = append(unlimited, node.Name)
 		}
-		_, problems := apis.ReadNode(node)
-		for _, problem := range problems {
-			s.notes = append(s.notes, fmt.Sprintf("Node %s: %v.", node.Name, problem))
+		if _, problems := apis.ReadNode(node); len(problems) > 0 {
+			s.notes = append(s.notes, fmt.Sprintf("Node %s: %s.", node.Name, problems))
 		}
 	}
 	if len(unlimited) > 0 {
