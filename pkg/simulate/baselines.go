@@ -33,6 +33,9 @@ func configFor(users *profiles.Config, profile string) (*profiles.Config, error)
 	}
 	var names []string
 	for _, c := range []*profiles.Config{users, stock} {
+		if c == nil {
+			continue
+		}
 		for _, p := range c.Profiles {
 			if names = append(names, p.SchedulerName); p.SchedulerName == profile {
 				only := *c.KubeSchedulerConfiguration

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
@@ -43,6 +44,10 @@ func newMeter(nodes []*node, pods []trace.Pod) *meter {
 	m := &meter{nodes: nodes}
 	var horizon time.Duration
 	for _, p := range pods {
+		needs := use{pods: 1, requested: amount{p.MilliCPU, p.Memory}}
+		if !slices.ContainsFunc(nodes, func(n *node) bool { return n.holds(needs) }) {
+			continue
+		}
 		horizon = max(horizon, p.Arrival+p.Startup+p.Duration)
 		m.greatestUsage = max(m.greatestUsage, min(p.Usage, 1))
 	}

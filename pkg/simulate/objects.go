@@ -43,6 +43,8 @@ type node struct {
 	settings apis.NodeSettings
 	size     amount
 	maxPods  int64
+	// barred says that it is cordoned or tainted. No pod of a trace tolerates that.
+	barred bool
 
 	use use
 	// metered is the time up to which its energy is accounted for.
@@ -61,12 +63,15 @@ func newNode(object *v1.Node, index int) *node {
 		object: object, index: index, machine: energy.ForNode(object),
 		size: amount{has.Cpu().MilliValue(), has.Memory().Value()}, maxPods: has.Pods().Value(),
 	}
+	n.barred = object.Spec.Unschedulable || slices.ContainsFunc(object.Spec.Taints, func(t v1.Taint) bool {
+		return t.Effect != v1.TaintEffectPreferNoSchedule
+	})
 	n.settings, _ = apis.ReadNode(object)
 	return n
 }
 
 func (n *node) holds(u use) bool {
-	return u.requested.cpu <= n.size.cpu && u.requested.memory <= n.size.memory && u.pods <= n.maxPods
+	return !n.barred && u.requested.cpu <= n.size.cpu && u.requested.memory <= n.size.memory && u.pods <= n.maxPods
 }
 
 // load is the share of its CPU that is really used.

@@ -67,12 +67,20 @@ func (t *tally) finished(p *pod, now time.Duration) {
 	}
 }
 
+// abandoned counts a pod that never runs, and so misses its deadline.
+func (t *tally) abandoned(p *pod) {
+	t.unplaced = append(t.unplaced, p.Name)
+	if p.Deadline > 0 {
+		t.deadlines++
+	}
+}
+
 func (r *run) result() *Result {
 	t := &r.tally
-	result := &Result{Profile: r.Profile, Seconds: t.end.Seconds(), Unplaced: t.unplaced, Waits: t.waits}
 	for _, p := range r.pending {
-		result.Unplaced = append(result.Unplaced, p.Name)
+		t.abandoned(p)
 	}
+	result := &Result{Profile: r.Profile, Seconds: t.end.Seconds(), Unplaced: t.unplaced, Waits: t.waits}
 	if slices.Sort(t.waits); len(t.waits) > 0 {
 		result.MeanWaitSeconds, result.P99WaitSeconds = stat.Mean(t.waits, nil), stat.Quantile(0.99, stat.Empirical, t.waits, nil)
 	}

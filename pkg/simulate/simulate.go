@@ -133,7 +133,7 @@ func (r *run) step(ctx context.Context) error {
 		if slices.ContainsFunc(r.nodes, func(n *node) bool { return n.holds(p.use) }) {
 			r.pending = append(r.pending, p)
 		} else {
-			r.tally.unplaced = append(r.tally.unplaced, p.Name)
+			r.tally.abandoned(p)
 		}
 	}
 	if r.sampler.catchUp(r.now) {
