@@ -5,3 +5,6 @@ telemetry:
   prometheus:
     # Where MicroK8s's observability addon serves it. Set it to "" if you have no Prometheus.
     url: http://kube-prom-stack-kube-prome-prometheus.observability.svc:9090
+power:
+  # Observe only reports what sleeping nodes would save. Read docs/power.md before setting Active.
+  mode: Observe

@@ -18,10 +18,34 @@ rules:
     resources: [nodes]
     verbs: [list]
 
-  # Recording learned curves. RBAC cannot limit this to annotations.
+  # Recording learned curves and power states. RBAC cannot limit this to annotations.
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [patch]
+    verbs: [get, patch]
+
+  # Planning power: what the scheduler's plugins consult, and who would replace a pod.
+  - apiGroups: [""]
+    resources: [namespaces, persistentvolumeclaims, persistentvolumes, replicationcontrollers, services]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
+    verbs: [list, watch]
+  # A node's Lease is its sign of life.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -49,6 +73,13 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [wattpack-controller]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [wattpack-power-report]
     verbs: [get, update]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
@@ -136,8 +167,13 @@ spec:
           command:
             - /wattpack-controller
             - --wattpack-config=/etc/wattpack/wattpack.yaml
+            - --config=/etc/wattpack/scheduler.yaml
             - --state-dir=/var/run/wattpack
           env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             - name: POD_NAME
               valueFrom:
                 fieldRef:

@@ -6,8 +6,10 @@ resources:
   - namespace.yaml
   - scheduler.yaml
   - controller.yaml
-# Uncomment to have a Prometheus Operator, such as MicroK8s's observability addon, scrape Wattpack.
-# components: [../components/monitoring]
+# Uncomment the optional parts that you want.
+components:
+  # - ../components/monitoring # has a Prometheus Operator, such as MicroK8s's, scrape Wattpack
+  # - ../components/power # lets the controller evict pods and switch nodes off
 labels:
   - pairs:
       app.kubernetes.io/part-of: wattpack

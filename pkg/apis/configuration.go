@@ -12,11 +12,12 @@ import (
 type Configuration struct {
 	metav1.TypeMeta `json:",inline"`
 	Telemetry       Telemetry `json:"telemetry"`
+	Power           Power     `json:"power"`
 }
 
 // DefaultConfiguration is what applies without a wattpack.yaml. It names no Prometheus.
 func DefaultConfiguration() *Configuration {
-	return &Configuration{Telemetry: defaultTelemetry()}
+	return &Configuration{Telemetry: defaultTelemetry(), Power: defaultPower()}
 }
 
 // LoadConfiguration decodes a wattpack.yaml over the defaults. Its error lists every fault
@@ -35,6 +36,7 @@ func LoadConfiguration(data []byte) (*Configuration, error) {
 		OneOf(field.NewPath("apiVersion"), c.APIVersion, "config.wattpack.io/v1alpha1"),
 		OneOf(field.NewPath("kind"), c.Kind, "WattpackConfiguration"),
 		c.Telemetry.validate(field.NewPath("telemetry")),
+		c.Power.validate(field.NewPath("power")),
 	)); err != nil {
 		return nil, err
 	}

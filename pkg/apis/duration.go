@@ -3,6 +3,7 @@ package apis
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -44,3 +45,6 @@ func (d Duration) Within(path *field.Path, low, high time.Duration) field.ErrorL
 	}
 	return nil
 }
+
+// Seconds converts a number of seconds.
+func Seconds(s float64) time.Duration { return time.Duration(math.Round(s * float64(time.Second))) }

@@ -29,6 +29,7 @@ type NodeSettings struct {
 	StandbyWatts, PowerCap        Maybe
 	// GridIntensity is in gCO2e/kWh.
 	GridIntensity Maybe
+	BootSeconds   Maybe
 	MaySleep      bool
 }
 
@@ -45,6 +46,7 @@ func ReadNode(node *v1.Node) (NodeSettings, Problems) {
 		StandbyWatts:      ps.number(a, StandbyWattsKey, 0, maxWatts, " (watts)"),
 		PowerCap:          ps.number(a, PowerCapKey, 1, maxWatts, " (watts)"),
 		GridIntensity:     ps.number(a, GridIntensityKey, 0, MaxGridIntensity, " (gCO2e/kWh)"),
+		BootSeconds:       ps.duration(a, BootTimeKey, time.Hour),
 		MaySleep:          node.Labels[MaySleepKey] == "true",
 	}
 	if mountpoint := a[StorageMountpointKey]; mountpoint != "" && mountpoint != StorageMountpoint(node) {

@@ -36,6 +36,17 @@ func BelongsToNode(pod *v1.Pod) bool {
 	return owner != nil && owner.Kind == "DaemonSet"
 }
 
+// Occupies reports whether a pod keeps its node from being powered off.
+func Occupies(pod *v1.Pod) bool {
+	return pod.Status.Phase != v1.PodSucceeded && pod.Status.Phase != v1.PodFailed && (!BelongsToNode(pod) || ForbidsDisruption(pod))
+}
+
+// ForbidsDisruption errs on the safe side of a value such as "True" or "yes".
+func ForbidsDisruption(pod *v1.Pod) bool {
+	value, set := pod.Annotations[DoNotDisruptKey]
+	return set && value != "false"
+}
+
 // ConstrainsArchitecture reports whether a pod says which CPU architectures, or which
 // very nodes, it runs on.
 func ConstrainsArchitecture(pod *v1.Pod) bool {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Maybe is a number that may be unknown, which is not the same as zero.
@@ -69,6 +70,20 @@ func (ps *Problems) number(values map[string]string, key string, low, high float
 		return Maybe{}
 	}
 	return Known(v)
+}
+
+// duration reads values[key] as seconds.
+func (ps *Problems) duration(values map[string]string, key string, longest time.Duration) Maybe {
+	text, ok := values[key]
+	if !ok {
+		return Maybe{}
+	}
+	d, err := time.ParseDuration(strings.TrimSpace(text))
+	if err != nil || d < 0 || d > longest {
+		*ps = append(*ps, Problem{key, text, fmt.Sprintf("a duration such as 90s or 5m, up to %gh", longest.Hours())})
+		return Maybe{}
+	}
+	return Known(d.Seconds())
 }
 
 func parseWithin(text string, low, high float64) (float64, bool) {

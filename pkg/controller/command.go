@@ -12,7 +12,8 @@ import (
 )
 
 const description = `wattpack-controller learns each node's power curve from Prometheus, records it
-on the node for the scheduler, and exports every node's watts and load.
+on the node for the scheduler, and exports every node's watts and load. It plans
+which nodes could sleep and, if power.mode is Active, drains, stops and wakes them.
 
 Edits of --wattpack-config take effect by themselves; a bad edit is reported and
 changes nothing.`
@@ -20,7 +21,8 @@ changes nothing.`
 type options struct {
 	kubeconfig, wattpackConfig, stateDir string
 	metricsAddress, probeAddress         string
-	leaderElect                          bool
+	schedulerConfig, powerSecrets        string
+	leaderElect, allowPower              bool
 }
 
 // NewCommand returns the wattpack-controller command.
@@ -38,6 +40,9 @@ func NewCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "Path to a kubeconfig file. In a pod, its ServiceAccount is the default.")
 	flags.StringVar(&o.wattpackConfig, "wattpack-config", "", "Path to a wattpack.yaml, which says where Prometheus is.")
+	flags.StringVar(&o.schedulerConfig, "config", "", "Path to the scheduler's scheduler.yaml, whose profiles plans are tried on. The shipped one by default.")
+	flags.BoolVar(&o.allowPower, "allow-power-management", false, "Permit power.mode Active. Without it, no pod is evicted and no node is switched off.")
+	flags.StringVar(&o.powerSecrets, "power-secrets-dir", "/etc/wattpack-power", "Directory with a file for each key that the power drivers name.")
 	flags.StringVar(&o.stateDir, "state-dir", "", "Directory that keeps the last good configuration across restarts. None by default.")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address that serves /metrics over plain HTTP, or 0 for none.")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "Address that serves /healthz and /readyz, or 0 for none.")

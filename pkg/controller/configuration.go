@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
-
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/reload"
 )
@@ -20,8 +18,7 @@ func (p *process) addConfiguration() error {
 	if file.Path == "" {
 		return nil
 	}
-	reporter := reload.NewReporter(p.notify, metrics.Registry)
-	return p.manager.Add(job{run: func(ctx context.Context) { reporter.Follow(ctx, p.clock, file, running) }})
+	return p.manager.Add(job{run: func(ctx context.Context) { p.reporter.Follow(ctx, p.clock, file, running) }})
 }
 
 func (p *process) configure(data []byte) error {

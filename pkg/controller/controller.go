@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
@@ -21,11 +22,12 @@ const name = "wattpack-controller"
 
 // process is what the jobs share.
 type process struct {
-	options options
-	manager manager.Manager
-	clock   clock.WithTicker
-	notify  reload.Notify
-	monitor *telemetry.Monitor
+	options  options
+	manager  manager.Manager
+	clock    clock.WithTicker
+	notify   reload.Notify
+	reporter *reload.Reporter
+	monitor  *telemetry.Monitor
 	// config is the wattpack.yaml in force. snapshot is nil until the first poll ends.
 	config   atomic.Pointer[apis.Configuration]
 	snapshot atomic.Pointer[telemetry.Snapshot]
@@ -43,11 +45,13 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	p := &process{options: o, manager: mgr, clock: clock.RealClock{}, notify: reload.NotifyOwnPod(mgr.GetEventRecorder(name))}
+	p.reporter = reload.NewReporter(p.notify, metrics.Registry)
 	// Each step adds a job. Those after addConfiguration may read the configuration.
 	for _, add := range []func() error{
 		p.addTelemetry,
 		p.addConfiguration,
 		p.addLearner,
+		p.addPower,
 	} {
 		if err := add(); err != nil {
 			return err

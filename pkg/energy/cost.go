@@ -10,12 +10,19 @@ type Step struct {
 	FromStandby bool
 }
 
+// idleShare is the part of its idle draw that an empty machine pays on top of its slope,
+// which already spreads all of that draw over a full load. Paying the whole twice drives
+// pods onto the steep end of machines that are on, where long-lived ones then stay: in
+// simulation that cost 2% of a mixed fleet's energy.
+const idleShare = 0.1
+
 // Cost is Wattpack's one cost function: the watts charged for a step.
 //
 // Real curves rise steeply from idle, flatten, then steepen again, so the watts of the
 // step itself mislead. It is charged at the least average slope to any load that the
 // machine can reach with it, which ranks machines by how well they run once filled. A machine
-// that could sleep also pays for idling, which keeps it empty meanwhile.
+// that could sleep starts from standby and pays for some idling, which keeps it empty
+// unless it is much the better one.
 func (m *Machine) Cost(s Step) Watts {
 	load := Clamp(s.Load, 0, 1)
 	added := Clamp(s.Added, 0, 1)
@@ -23,7 +30,7 @@ func (m *Machine) Cost(s Step) Watts {
 	reach := Clamp(s.Reach, after, 1)
 	from, surcharge := m.Curve.At(load), Watts(0)
 	if s.FromStandby {
-		from, surcharge = m.Standby, m.Curve[0]-m.Standby
+		from, surcharge = m.Standby, idleShare*(m.Curve[0]-m.Standby)
 	}
 	return m.Curve.leastSlope(load, from, after, reach)*Watts(added) + surcharge
 }

@@ -21,15 +21,16 @@ type Cycle struct {
 	Pod       *Pod
 	Now       time.Time
 	Telemetry *telemetry.Snapshot
+	// PowerActive says that emptied nodes are really put to sleep.
+	PowerActive bool
 	// Class is the pod's class in the QPS model, or nil if there is no model.
 	Class *qps.Class
 	// Predictions, by node name, is filled in where a caller has made it. That caller must
 	// score one node at a time.
 	Predictions map[string]qps.Prediction
 
-	fleet       *Fleet
-	state       fwk.CycleState
-	powerActive bool
+	fleet *Fleet
+	state fwk.CycleState
 }
 
 // Clone implements fwk.StateData. A Cycle's facts never change, so copies share it.
@@ -52,7 +53,7 @@ func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
 		Telemetry:   f.telemetry.Load(),
 		fleet:       f,
 		state:       state,
-		powerActive: f.powerActive.Load(),
+		PowerActive: f.powerActive.Load(),
 	}
 	if model := f.model.Load(); model != nil {
 		c.Class = model.Classify(c.Pod.Settings.Workload, cmp.Or(c.Pod.Settings.MemoryNeed, c.Pod.Requests.Memory)/apis.GB)
@@ -103,7 +104,7 @@ func (c *Cycle) Step(n *Node, basis Basis) energy.Step {
 		Load:        load.CPU,
 		Added:       added.CPU,
 		Reach:       load.CPU + room,
-		FromStandby: n.Empty && n.Settings.MaySleep && c.powerActive,
+		FromStandby: n.Empty && n.Settings.MaySleep && c.PowerActive,
 	}
 }
 

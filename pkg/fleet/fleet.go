@@ -5,6 +5,7 @@ package fleet
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/clock"
@@ -52,6 +53,16 @@ func (f *Fleet) SetModel(m *qps.Model) { f.model.Store(m) }
 
 // SetPowerActive says whether emptied nodes that opted in are really put to sleep.
 func (f *Fleet) SetPowerActive(active bool) { f.powerActive.Store(active) }
+
+// After calls do once a time has passed. It reports false, and does nothing, under a clock
+// that has no timers: whoever moves such a clock retries pods too.
+func (f *Fleet) After(d time.Duration, do func()) bool {
+	timers, ok := f.clock.(clock.WithDelayedExecution)
+	if ok {
+		timers.AfterFunc(d, do)
+	}
+	return ok
+}
 
 // NodeChanged follows the cluster's nodes; before is nil for a new one and after for a
 // deleted one. It parses annotations ahead of the scheduling cycle that needs them.

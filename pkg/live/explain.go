@@ -65,7 +65,7 @@ func (s *State) placerWithout(ctx context.Context, config *profiles.Config, pod 
 	placer.Fleet.SetTelemetry(s.Telemetry)
 	placer.Fleet.SetModel(s.Model)
 	for _, node := range s.Nodes {
-		placer.AddNode(node)
+		placer.SetNode(node)
 	}
 	for _, other := range s.Pods {
 		if other.Spec.NodeName == "" || other.UID == pod.UID {

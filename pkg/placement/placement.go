@@ -12,6 +12,8 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler"
@@ -31,16 +33,20 @@ type Placer struct {
 
 	scheduler *scheduler.Scheduler
 	snapshot  *cache.Snapshot
+	nodes     map[string]*v1.Node
 	logger    klog.Logger
 }
 
 // New returns a Placer without nodes or pods, which lasts until ctx ends. others are the
 // further objects that plugins consult: volumes, claims, namespaces, ReplicaSets and so on.
 func New(ctx context.Context, config *profiles.Config, clock clock.PassiveClock, others ...runtime.Object) (*Placer, error) {
-	p := &Placer{Fleet: fleet.New(clock), snapshot: cache.NewEmptySnapshot()}
-	ctx = klog.NewContext(ctx, p.logger)
 	client := fake.NewSimpleClientset(others...)
-	factory := scheduler.NewInformerFactory(client, 0, nil)
+	return build(ctx, config, clock, client, scheduler.NewInformerFactory(client, 0, nil), len(others) > 0)
+}
+
+func build(ctx context.Context, config *profiles.Config, clock clock.PassiveClock, client kubernetes.Interface, factory informers.SharedInformerFactory, start bool) (*Placer, error) {
+	p := &Placer{Fleet: fleet.New(passive{clock}), snapshot: cache.NewEmptySnapshot(), nodes: map[string]*v1.Node{}}
+	ctx = klog.NewContext(ctx, p.logger)
 	var err error
 	p.scheduler, err = config.Build(ctx, client, factory, p.Fleet,
 		scheduler.WithNodeInfoSnapshot(p.snapshot), scheduler.WithParallelism(1),
@@ -48,7 +54,7 @@ func New(ctx context.Context, config *profiles.Config, clock clock.PassiveClock,
 	if err != nil {
 		return nil, err
 	}
-	if len(others) > 0 {
+	if start {
 		factory.Start(ctx.Done())
 		factory.WaitForCacheSync(ctx.Done())
 		err = p.scheduler.WaitForHandlersSync(ctx)
@@ -56,12 +62,21 @@ func New(ctx context.Context, config *profiles.Config, clock clock.PassiveClock,
 	return p, err
 }
 
-// AddNode adds a node. Ties between nodes follow the order in which they were added.
-func (p *Placer) AddNode(node *v1.Node) { p.scheduler.Cache.AddNode(p.logger, node) }
+// SetNode adds a node, or replaces the one of its name and keeps its pods. Ties between
+// nodes follow the order in which they were added.
+func (p *Placer) SetNode(node *v1.Node) {
+	if before := p.nodes[node.Name]; before != nil {
+		p.scheduler.Cache.UpdateNode(p.logger, before, node)
+	} else {
+		p.scheduler.Cache.AddNode(p.logger, node)
+	}
+	p.nodes[node.Name] = node
+}
 
-// UpdateNode replaces a node, and keeps its pods.
-func (p *Placer) UpdateNode(before, after *v1.Node) {
-	p.scheduler.Cache.UpdateNode(p.logger, before, after)
+// RemoveNode removes a node that was added. Its pods are to be removed apart.
+func (p *Placer) RemoveNode(name string) error {
+	defer delete(p.nodes, name)
+	return p.scheduler.Cache.RemoveNode(p.logger, p.nodes[name])
 }
 
 // AddPod adds a pod to the node that its spec names. It needs a UID.
@@ -92,3 +107,6 @@ func (p *Placer) prepare(profile string) (framework.Framework, error) {
 	}
 	return f, p.scheduler.Cache.UpdateSnapshot(p.logger, p.snapshot)
 }
+
+// passive hides a clock's timers: a Placer has no queue for plugins to retry pods in.
+type passive struct{ clock.PassiveClock }

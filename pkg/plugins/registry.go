@@ -22,6 +22,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/plugins/qpsregression"
 	"github.com/wattpack/wattpack/pkg/plugins/resourcevectorsimilarity"
 	"github.com/wattpack/wattpack/pkg/plugins/vectorbinpacking"
+	"github.com/wattpack/wattpack/pkg/plugins/wakefirst"
 )
 
 // Constructors have no side effects, so making a plugin is also how its args are checked.
@@ -34,6 +35,7 @@ var constructors = map[string]func(plugin.Setup) (fwk.Plugin, field.ErrorList){
 	qpsregression.Name:            qpsregression.New,
 	resourcevectorsimilarity.Name: resourcevectorsimilarity.New,
 	vectorbinpacking.Name:         vectorbinpacking.New,
+	wakefirst.Name:                wakefirst.New,
 }
 
 // Names lists Wattpack's plugins in alphabetical order.

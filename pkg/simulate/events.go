@@ -16,6 +16,10 @@ type EventKind string
 const (
 	Bind   EventKind = "bind"
 	Finish EventKind = "finish"
+	Evict  EventKind = "evict"
+	// Stop and Wake are the beginnings of a shutdown and of a boot.
+	Stop EventKind = "stop"
+	Wake EventKind = "wake"
 )
 
 // An Event is something that happened to a node, or to a pod on it.

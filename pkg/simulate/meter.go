@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
 
@@ -66,8 +67,10 @@ func (m *meter) charge(n *node, now time.Duration) {
 		f.joules += watts * seconds
 		f.grams += watts * seconds / joulesPerKWh * n.settings.GridIntensity.Value
 		f.nodeLoad[n.index] += float32(load * seconds)
-		f.nodeAwake[n.index] += float32(seconds)
-		f.awake += seconds
+		if n.view.State != apis.Asleep {
+			f.nodeAwake[n.index] += float32(seconds)
+			f.awake += seconds
+		}
 		if n.use.pods > 0 {
 			f.busy += seconds
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/power"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
 
@@ -46,7 +47,10 @@ type node struct {
 	// barred says that it is cordoned or tainted. No pod of a trace tolerates that.
 	barred bool
 
-	use use
+	// view is the planner's, and holds the power state. Its Pods are in the order of pods.
+	view *power.Node
+	pods []*pod
+	use  use
 	// metered is the time up to which its energy is accounted for.
 	metered time.Duration
 }
@@ -66,6 +70,7 @@ func newNode(object *v1.Node, index int) *node {
 	n.barred = object.Spec.Unschedulable || slices.ContainsFunc(object.Spec.Taints, func(t v1.Taint) bool {
 		return t.Effect != v1.TaintEffectPreferNoSchedule
 	})
+	n.view = power.NewNode(object)
 	n.settings, _ = apis.ReadNode(object)
 	return n
 }
@@ -79,17 +84,27 @@ func (n *node) load() float64 { return share(n.use.used.cpu, n.size.cpu) }
 
 func share(part, whole int64) float64 { return energy.Clamp(float64(part)/float64(whole), 0, 1) }
 
-func (n *node) watts() energy.Watts { return n.machine.Curve.At(n.load()) }
+func (n *node) watts() energy.Watts {
+	switch n.view.State {
+	case apis.Asleep:
+		return n.machine.Standby
+	case apis.Stopping, apis.Waking:
+		return n.machine.Curve.At(0.5)
+	}
+	return n.machine.Curve.At(n.load())
+}
 
 type pod struct {
 	*trace.Pod
 	// object is all that policies see of it.
 	object *v1.Pod
+	view   *power.Pod
 	use    use
 	node   *node
 	tried  bool
-	// queued is when it last joined the queue.
-	queued, waited time.Duration
+	waited time.Duration
+	// left is the work that remained when it was last bound, and ends when that will be done.
+	left, ends time.Duration
 }
 
 func newPod(row *trace.Pod, profile string) *pod {
@@ -107,10 +122,25 @@ func newPod(row *trace.Pod, profile string) *pod {
 		},
 		Spec: v1.PodSpec{SchedulerName: profile, Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: requests}}}},
 	}
+	if row.Service {
+		object.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: row.Name, Controller: new(true)}}
+	}
 	counted := telemetry.PodResource(object)
 	used := amount{int64(float64(row.MilliCPU)*row.Usage + 0.5), int64(float64(row.Memory) * row.Usage)}
-	return &pod{Pod: row, object: object, queued: row.Arrival, use: use{
+	p := &pod{Pod: row, object: object, view: power.NewPod(object, true), left: row.Duration, use: use{
 		pods: 1, requested: amount{row.MilliCPU, row.Memory}, counted: amount{counted.Non0CPU, counted.Non0Mem},
 		used: used, boundCPU: min(used.cpu, row.MilliCPU),
 	}}
+	if row.Service {
+		// Its fellow replicas are not in the trace, and are taken to be well.
+		p.view.Workload = &power.Workload{Key: row.Name, Replicas: 2, Ready: 2, Newest: object.CreationTimestamp.Time}
+	}
+	return p
+}
+
+// replace gives an evicted service the new pod that its controller would make.
+func (p *pod) replace(now time.Time) {
+	object := *p.object
+	object.Spec.NodeName, object.UID, object.CreationTimestamp = "", object.UID+"\x00", metav1.NewTime(now)
+	p.object, p.view.Object, p.view.Workload.Newest = &object, &object, now
 }

@@ -54,6 +54,7 @@ type tally struct {
 	waits          []float64
 	unplaced       []string
 	deadlines, met int
+	moves, wakes   int
 	end            time.Duration
 }
 
@@ -80,7 +81,7 @@ func (r *run) result() *Result {
 	for _, p := range r.pending {
 		t.abandoned(p)
 	}
-	result := &Result{Profile: r.Profile, Seconds: t.end.Seconds(), Unplaced: t.unplaced, Waits: t.waits}
+	result := &Result{Profile: r.Profile, Seconds: t.end.Seconds(), Unplaced: t.unplaced, Waits: t.waits, Moves: t.moves, Wakes: t.wakes}
 	if slices.Sort(t.waits); len(t.waits) > 0 {
 		result.MeanWaitSeconds, result.P99WaitSeconds = stat.Mean(t.waits, nil), stat.Quantile(0.99, stat.Empirical, t.waits, nil)
 	}

@@ -14,8 +14,9 @@ const sampleAge = 30 * time.Second
 type sampler struct {
 	unseen []change
 	// seen is by node index.
-	seen    []use
-	changed bool
+	seen     []use
+	changed  bool
+	snapshot *telemetry.Snapshot
 }
 
 type change struct {
@@ -60,7 +61,8 @@ func (r *run) publishTelemetry() {
 		}
 		byName[n.object.Name] = &samples[i]
 	}
-	r.placer.Fleet.SetTelemetry(telemetry.NewSnapshot(r.clock.Now(), byName))
+	r.sampler.snapshot = telemetry.NewSnapshot(r.clock.Now(), byName)
+	r.placer.Fleet.SetTelemetry(r.sampler.snapshot)
 }
 
 func (a amount) requests() telemetry.Requests {

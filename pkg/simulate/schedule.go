@@ -3,6 +3,8 @@ package simulate
 import (
 	"context"
 	"slices"
+
+	"github.com/wattpack/wattpack/pkg/apis"
 )
 
 // schedule offers the pending pods to the framework, in queue order.
@@ -29,7 +31,7 @@ func (r *run) place(ctx context.Context, p *pod) (string, error) {
 		return "", nil
 	}
 	p.tried = true
-	if !slices.ContainsFunc(r.nodes, func(n *node) bool { return n.holds(n.use.plus(p.use, 1)) }) {
+	if !slices.ContainsFunc(r.nodes, func(n *node) bool { return n.view.State == apis.Awake && n.holds(n.use.plus(p.use, 1)) }) {
 		return "", nil
 	}
 	r.publishTelemetry()
@@ -39,21 +41,32 @@ func (r *run) place(ctx context.Context, p *pod) (string, error) {
 func (r *run) bind(p *pod, n *node) error {
 	bound := *p.object
 	bound.Spec.NodeName = n.object.Name
-	p.object, p.node = &bound, n
-	p.waited += r.now - p.queued
+	p.object, p.view.Object, p.node = &bound, &bound, n
+	n.pods, n.view.Pods = append(n.pods, p), append(n.view.Pods, p.view)
+	if p.ends == 0 { // a wait is until the first bind
+		p.waited = r.now - p.Arrival
+	}
 	r.running++
 	r.change(n, p, +1)
 	r.emit(Bind, n, p)
-	r.agenda.add(r.now+p.Startup+p.Duration, func() error { return r.finish(p) })
+	p.ends = r.now + p.Startup + p.left
+	r.agenda.add(p.ends, func() error {
+		if p.object != &bound {
+			return nil // it was evicted meanwhile
+		}
+		r.tally.finished(p, r.now)
+		return r.leave(p, Finish)
+	})
 	return r.placer.AddPod(p.object)
 }
 
-func (r *run) finish(p *pod) error {
+func (r *run) leave(p *pod, event EventKind) error {
 	r.running--
 	r.retry = true
 	r.change(p.node, p, -1)
-	r.emit(Finish, p.node, p)
-	r.tally.finished(p, r.now)
+	r.emit(event, p.node, p)
+	i := slices.Index(p.node.pods, p)
+	p.node.pods, p.node.view.Pods = slices.Delete(p.node.pods, i, i+1), slices.Delete(p.node.view.Pods, i, i+1)
 	return r.placer.RemovePod(p.object)
 }
 

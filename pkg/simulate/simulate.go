@@ -12,7 +12,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/placement"
+	"github.com/wattpack/wattpack/pkg/power"
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
@@ -29,6 +31,8 @@ type Options struct {
 	Config *profiles.Config
 	// Profile is one of Config's, or a baseline.
 	Profile string
+	// Power, if set, manages the nodes' power by these settings, whatever their mode.
+	Power *apis.Power
 	// Seed orders the nodes, and so breaks ties between them.
 	Seed uint64
 	// OnEvent, if set, is told everything that happens, in order.
@@ -58,6 +62,8 @@ type run struct {
 	sampler sampler
 	meter   *meter
 	tally   tally
+	// power is nil while every node stays on.
+	power *powerManager
 }
 
 // Run replays a scenario. The same arguments give the same result.
@@ -93,9 +99,16 @@ func newRun(ctx context.Context, scenario Scenario, options Options) (*run, erro
 		r.nodes, r.byName[object.Name] = append(r.nodes, n), n
 	}
 	for _, i := range rand.New(rand.NewPCG(options.Seed, 0)).Perm(len(r.nodes)) {
-		r.placer.AddNode(r.nodes[i].object)
+		r.placer.SetNode(r.nodes[i].object)
 	}
 	r.sampler = sampler{seen: make([]use, len(r.nodes)), changed: true}
+	if options.Power != nil {
+		r.power = &powerManager{cluster: power.Cluster{Config: options.Power}}
+		r.placer.Fleet.SetPowerActive(true)
+		for _, n := range r.nodes {
+			r.power.cluster.Nodes = append(r.power.cluster.Nodes, n.view)
+		}
+	}
 	r.meter = newMeter(r.nodes, scenario.Pods)
 	return r, nil
 }
@@ -114,6 +127,9 @@ func (r *run) advance() bool {
 	}
 	if next == never {
 		return false
+	}
+	if r.power != nil {
+		next = min(next, r.power.due)
 	}
 	r.now = max(next, r.now)
 	r.clock.SetTime(epoch.Add(r.now))
@@ -139,5 +155,8 @@ func (r *run) step(ctx context.Context) error {
 	if r.sampler.catchUp(r.now) {
 		r.retry = true
 	}
-	return r.schedule(ctx)
+	if err := r.schedule(ctx); err != nil || r.power == nil {
+		return err
+	}
+	return r.plan(ctx)
 }

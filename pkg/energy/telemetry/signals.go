@@ -69,6 +69,9 @@ type Origin struct {
 	bridged int
 }
 
+// Bridged reports whether the reading is one kept from an earlier poll.
+func (o Origin) Bridged() bool { return o.bridged > 0 }
+
 // A Fault is a source that failed in a poll.
 type Fault struct {
 	// Query is a Signal's name, or metrics.k8s.io.

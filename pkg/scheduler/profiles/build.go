@@ -2,13 +2,17 @@ package profiles
 
 import (
 	"context"
+	"slices"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"k8s.io/utils/clock"
 
 	"github.com/wattpack/wattpack/pkg/fleet"
@@ -45,4 +49,17 @@ func (c *Config) Rehearse(ctx context.Context) error {
 	}
 	built.SchedulingQueue.Close()
 	return built.Profiles.Close()
+}
+
+// WithStockProfile returns a copy that also has upstream's own profile, default-scheduler,
+// for judging the pods of other schedulers. It is for Build alone.
+func (c *Config) WithStockProfile() (*Config, error) {
+	stock, err := latest.Default()
+	if err != nil || slices.ContainsFunc(c.Profiles, func(p config.KubeSchedulerProfile) bool { return p.SchedulerName == v1.DefaultSchedulerName }) {
+		return c, err
+	}
+	more := *c.KubeSchedulerConfiguration
+	stock.Profiles[0].Plugins.QueueSort = c.Profiles[0].Plugins.QueueSort // profiles share one queue
+	more.Profiles = slices.Concat(c.Profiles, stock.Profiles)
+	return &Config{KubeSchedulerConfiguration: &more}, nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/plugins/podchecks"
+	"github.com/wattpack/wattpack/pkg/plugins/wakefirst"
 )
 
 // Options adjust how a file is read.
@@ -109,11 +110,23 @@ func complete(file *configv1.KubeSchedulerConfiguration) {
 		if profile.Plugins == nil {
 			profile.Plugins = &configv1.Plugins{}
 		}
-		preFilter := &profile.Plugins.PreFilter
-		if !enables(*preFilter, podchecks.Name) {
-			preFilter.Enabled = append(preFilter.Enabled, configv1.Plugin{Name: podchecks.Name})
+		enable(&profile.Plugins.PreFilter, podchecks.Name)
+		// Upstream runs first the plugins that are under both multiPoint and their own point.
+		if p := profile.Plugins; !disables(p.MultiPoint, wakefirst.Name) && !disables(p.PostFilter, wakefirst.Name) && !disables(p.PostFilter, "*") {
+			enable(&p.MultiPoint, wakefirst.Name)
+			enable(&p.PostFilter, wakefirst.Name)
 		}
 	}
+}
+
+func enable(set *configv1.PluginSet, name string) {
+	if !enables(*set, name) {
+		set.Enabled = append(set.Enabled, configv1.Plugin{Name: name})
+	}
+}
+
+func disables(set configv1.PluginSet, name string) bool {
+	return enables(configv1.PluginSet{Enabled: set.Disabled}, name)
 }
 
 func enables(set configv1.PluginSet, name string) bool {

@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/wattpack/wattpack/manifests"
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+type options struct {
+	kubeconfig, node, bootIDFile, cpufreqDir, stateDir string
+	systemd                                            bool
+	command                                            []string
+}
+
+// NewCommand returns the wattpack-agent command. By default it touches nothing on its host:
+// each power needs its flag.
+func NewCommand() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use: apis.AgentName, Version: manifests.Version(), Args: cobra.NoArgs, SilenceUsage: true, SilenceErrors: true,
+		Long: "wattpack-agent powers off its own node when the controller asks, wakes its neighbours\nby Wake-on-LAN, and slows the CPU of an idle node that has opted in.",
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) },
+	}
+	cmd.SetVersionTemplate(fmt.Sprintln(apis.AgentName, "{{.Version}}"))
+	flags := cmd.Flags()
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "Path to a kubeconfig file. In a pod, its ServiceAccount is the default.")
+	flags.StringVar(&o.node, "node", os.Getenv("NODE_NAME"), "Name of the Node that this host is. NODE_NAME by default.")
+	flags.StringVar(&o.bootIDFile, "boot-id-file", "/proc/sys/kernel/random/boot_id", "File that holds the boot ID which the kubelet reports.")
+	flags.BoolVar(&o.systemd, "power-off-by-systemd", false, "Power off by signalling the host's systemd, which needs the host's PID namespace.")
+	flags.StringArrayVar(&o.command, "power-off-command", nil, "Power off by running this instead. Repeat it for each argument; no shell is involved.")
+	flags.StringVar(&o.cpufreqDir, "cpufreq-dir", "", "The host's /sys/devices/system/cpu/cpufreq. Without it, no CPU is slowed.")
+	flags.StringVar(&o.stateDir, "state-dir", "", "Directory that outlives the agent but not a boot, for the frequencies to restore.")
+	cmd.MarkFlagsRequiredTogether("cpufreq-dir", "state-dir")
+	return cmd
+}
+
+func run(ctx context.Context, o options) error {
+	if o.node == "" {
+		return errors.New("pass --node, or set NODE_NAME")
+	}
+	bootID, err := os.ReadFile(o.bootIDFile)
+	if err != nil {
+		return fmt.Errorf("--boot-id-file: %w", err)
+	}
+	a := &Agent{
+		Clock: clock.RealClock{}, BootID: strings.TrimSpace(string(bootID)), PowerOff: o.powerOff(), Wake: SendMagicPacket,
+		CPU: &Throttle{Dir: o.cpufreqDir, StateFile: filepath.Join(o.stateDir, "frequencies.json")},
+	}
+	// Before the API server is needed: it may be why the last run ended.
+	if err := a.CPU.Restore(); err != nil {
+		klog.ErrorS(err, "Could not restore the CPU's frequency")
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", o.kubeconfig)
+	if err != nil {
+		return err
+	}
+	w, err := watch(ctx, config, o.node)
+	if errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	klog.InfoS("Watching", "version", manifests.Version(), "node", o.node, "bootID", a.BootID)
+	return a.Run(ctx, w.view, w.changed)
+}
+
+func (o options) powerOff() func(context.Context) error {
+	switch {
+	case len(o.command) > 0:
+		return func(ctx context.Context) error {
+			if output, err := exec.CommandContext(ctx, o.command[0], o.command[1:]...).CombinedOutput(); err != nil {
+				return fmt.Errorf("%s: %w: %.200s", o.command[0], err, output)
+			}
+			return nil
+		}
+	case o.systemd:
+		return signalSystemd
+	}
+	return nil
+}
+
+// signalSystemd starts poweroff.target, as `systemctl poweroff` does. The image has no such program.
+func signalSystemd(context.Context) error {
+	const powerOff = syscall.Signal(38) // SIGRTMIN+4, as glibc numbers it
+	if name, err := os.ReadFile("/proc/1/comm"); err != nil || strings.TrimSpace(string(name)) != "systemd" {
+		return errors.Join(errors.New("process 1 is not systemd; use --power-off-command"), err)
+	}
+	return syscall.Kill(1, powerOff)
+}

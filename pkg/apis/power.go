@@ -1,0 +1,104 @@
+package apis
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// PowerMode says whether the controller acts on its plans.
+type PowerMode string
+
+// The modes.
+const (
+	Observe PowerMode = "Observe"
+	Active  PowerMode = "Active"
+)
+
+// Power governs the draining, sleeping and waking of nodes.
+type Power struct {
+	Mode PowerMode `json:"mode"`
+	// AllowWithoutAuthorization permits Active on a cluster that checks no authorization.
+	AllowWithoutAuthorization bool          `json:"allowWithoutAuthorization"`
+	Nodes                     []NodeDrivers `json:"nodes"`
+	Timeouts                  Timeouts      `json:"timeouts"`
+	// MinAwakeNodes counts every node that takes pods, opted in or not.
+	MinAwakeNodes int      `json:"minAwakeNodes"`
+	Headroom      Headroom `json:"headroom"`
+	// IdleFactor times a node's break-even time is how long it idles before it sleeps.
+	IdleFactor float64 `json:"idleFactor"`
+	// MaxIdleCPUPercent keeps on a node that is busy with work that is no pod's.
+	MaxIdleCPUPercent float64 `json:"maxIdleCPUPercent"`
+	// MinOnTime and MinOffTime stop flapping. A pending pod overrides MinOffTime.
+	MinOnTime  Duration `json:"minOnTime"`
+	MinOffTime Duration `json:"minOffTime"`
+	// MaxOffTime brings a node back for updates and certificates.
+	MaxOffTime Duration `json:"maxOffTime"`
+	// Windows are when drains and sleeps may begin; none means always.
+	Windows Windows `json:"windows"`
+	Drain   Drain   `json:"drain"`
+}
+
+// Headroom is the room kept awake for pods yet to come.
+type Headroom struct {
+	// Percent of what is requested is kept free, over all awake nodes.
+	Percent float64 `json:"percent"`
+	// PodPercentile keeps room on one node for a pod as large as this percentile of the last
+	// day's. Free capacity in slivers is no use to any pod.
+	PodPercentile float64 `json:"podPercentile"`
+}
+
+// Drain governs the moving of pods.
+type Drain struct {
+	Enabled bool `json:"enabled"`
+	// A drain must repay, within Payback, a shutdown and a boot, and MoveCostWh for each pod.
+	Payback    Duration `json:"payback"`
+	MoveCostWh float64  `json:"moveCostWh"`
+	// Cooldown spares a workload whose newest pod is younger than this.
+	Cooldown        Duration `json:"cooldown"`
+	MaxConcurrent   int      `json:"maxConcurrent"`
+	MaxMovesPerHour int      `json:"maxMovesPerHour"`
+	// Timeout ends a drain that has made no progress for so long.
+	Timeout Duration `json:"timeout"`
+	// OtherSchedulers are those, besides Wattpack's profiles, whose pods may be moved.
+	OtherSchedulers []string `json:"otherSchedulers"`
+}
+
+func defaultPower() Power {
+	return Power{
+		Mode: Observe, MinAwakeNodes: 1,
+		Headroom:   Headroom{Percent: 0, PodPercentile: 50},
+		IdleFactor: 1, MaxIdleCPUPercent: 25,
+		MinOnTime: For(2 * time.Minute), MinOffTime: For(5 * time.Minute), MaxOffTime: For(7 * 24 * time.Hour),
+		Timeouts: Timeouts{Stop: For(5 * time.Minute), Wake: For(10 * time.Minute), Silence: For(40 * time.Second), Grace: For(2 * time.Minute)},
+		Drain: Drain{
+			Enabled: true, Payback: For(time.Hour), MoveCostWh: 2, Cooldown: For(10 * time.Minute),
+			MaxConcurrent: 1, MaxMovesPerHour: 120, Timeout: For(10 * time.Minute),
+		},
+	}
+}
+
+func (p *Power) validate(path *field.Path) field.ErrorList {
+	const day = 24 * time.Hour
+	headroom, drain := path.Child("headroom"), path.Child("drain")
+	return slices.Concat(
+		OneOf(path.Child("mode"), p.Mode, Observe, Active),
+		Within(path.Child("minAwakeNodes"), float64(p.MinAwakeNodes), 1, 100_000),
+		Within(headroom.Child("percent"), p.Headroom.Percent, 0, 1000),
+		Within(headroom.Child("podPercentile"), p.Headroom.PodPercentile, 0, 100),
+		Within(path.Child("idleFactor"), p.IdleFactor, 0, 1000),
+		Within(path.Child("maxIdleCPUPercent"), p.MaxIdleCPUPercent, 1, 100),
+		p.MinOnTime.Within(path.Child("minOnTime"), 0, 30*day),
+		p.MinOffTime.Within(path.Child("minOffTime"), 0, 30*day),
+		p.MaxOffTime.Within(path.Child("maxOffTime"), max(p.MinOffTime.Duration, time.Second), 365*day),
+		validateDrivers(path.Child("nodes"), p.Nodes),
+		p.Timeouts.validate(path.Child("timeouts")),
+		p.Windows.validate(path.Child("windows")),
+		p.Drain.Payback.Within(drain.Child("payback"), time.Minute, 30*day),
+		Within(drain.Child("moveCostWh"), p.Drain.MoveCostWh, 0, 1e6),
+		p.Drain.Cooldown.Within(drain.Child("cooldown"), 0, 30*day),
+		Within(drain.Child("maxConcurrent"), float64(p.Drain.MaxConcurrent), 1, 1000),
+		Within(drain.Child("maxMovesPerHour"), float64(p.Drain.MaxMovesPerHour), 1, 1e6),
+		p.Drain.Timeout.Within(drain.Child("timeout"), time.Second, day))
+}

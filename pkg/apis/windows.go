@@ -1,0 +1,69 @@
+package apis
+
+import (
+	"slices"
+	"time"
+	_ "time/tzdata" // the image has no zone files
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Windows are stretches of the week.
+type Windows []Window
+
+// A Window runs from Start to End, such as "22:00" and "06:00". One that ends no later than
+// it starts runs into the next day.
+type Window struct {
+	// Days are those on which it starts, such as Mon; none means all.
+	Days  []string `json:"days"`
+	Start string   `json:"start"`
+	End   string   `json:"end"`
+	// TimeZone is a name such as Europe/Athens; UTC by default.
+	TimeZone string `json:"timeZone"`
+
+	start, end time.Duration
+	zone       *time.Location
+}
+
+// validate also parses the windows.
+func (ws Windows) validate(path *field.Path) (errs field.ErrorList) {
+	for i := range ws {
+		w, at := &ws[i], path.Index(i)
+		timeOfDay := func(name, text string) time.Duration {
+			t, err := time.Parse("15:04", text)
+			if err != nil {
+				errs = append(errs, field.Invalid(at.Child(name), text, `must be a time of day from "00:00" to "23:59"`))
+			}
+			return sinceMidnight(t)
+		}
+		w.start, w.end = timeOfDay("start", w.Start), timeOfDay("end", w.End)
+		var err error
+		if w.zone, err = time.LoadLocation(w.TimeZone); err != nil {
+			errs = append(errs, field.Invalid(at.Child("timeZone"), w.TimeZone, "must be a name such as Europe/Athens"))
+		}
+		for j, day := range w.Days {
+			errs = append(errs, OneOf(at.Child("days").Index(j), day, "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")...)
+		}
+	}
+	return errs
+}
+
+// Allow reports whether a time is in one of the windows, or there are none.
+func (ws Windows) Allow(t time.Time) bool {
+	return len(ws) == 0 || slices.ContainsFunc(ws, func(w Window) bool {
+		local := t.In(w.zone)
+		now := sinceMidnight(local)
+		if w.start < w.end {
+			return now >= w.start && now < w.end && w.startsOn(local)
+		}
+		return now >= w.start && w.startsOn(local) || now < w.end && w.startsOn(local.AddDate(0, 0, -1))
+	})
+}
+
+func (w Window) startsOn(day time.Time) bool {
+	return len(w.Days) == 0 || slices.Contains(w.Days, day.Format("Mon"))
+}
+
+func sinceMidnight(t time.Time) time.Duration {
+	return time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
+}

@@ -1,0 +1,113 @@
+package placement
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+)
+
+// A Trial asks "what if?": it changes a Placer's cluster in steps that can be taken back.
+// It keeps its first error, after which no pod fits anywhere.
+type Trial struct {
+	ctx    context.Context
+	placer *Placer
+	// fallback is the profile for pods that name none of the Placer's.
+	fallback string
+	undo     []func() error
+	err      error
+}
+
+// Try starts a trial, which End must finish before the Placer is used otherwise.
+func (p *Placer) Try(ctx context.Context, fallbackProfile string) *Trial {
+	return &Trial{ctx: ctx, placer: p, fallback: fallbackProfile}
+}
+
+// SetNode replaces the node of the same name.
+func (t *Trial) SetNode(node *v1.Node) {
+	before := t.placer.nodes[node.Name]
+	t.placer.SetNode(node)
+	t.undo = append(t.undo, func() error { t.placer.SetNode(before); return nil })
+}
+
+// Add puts a pod on a node.
+func (t *Trial) Add(pod *v1.Pod, node string) {
+	bound := onNode(pod, node)
+	t.do(t.placer.AddPod(bound), func() error { return t.placer.RemovePod(bound) })
+}
+
+// Remove takes a pod off its node.
+func (t *Trial) Remove(pod *v1.Pod) {
+	t.do(t.placer.RemovePod(pod), func() error { return t.placer.AddPod(pod) })
+}
+
+func (t *Trial) do(err error, undo func() error) {
+	if t.fail(err); err == nil {
+		t.undo = append(t.undo, undo)
+	}
+}
+
+func (t *Trial) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// Place returns the node that a new pod like this one would get, or "".
+func (t *Trial) Place(pod *v1.Pod) string {
+	if t.err != nil {
+		return ""
+	}
+	node, err := t.placer.Place(t.ctx, t.profile(pod), onNode(pod, ""))
+	t.fail(err)
+	return node
+}
+
+// FirstFit returns the first of the nodes whose filters pass a new pod like this one, or "".
+// It scores nothing, and so is far cheaper than Place.
+func (t *Trial) FirstFit(pod *v1.Pod, nodes iter.Seq[string]) string {
+	f, err := t.placer.prepare(t.profile(pod))
+	if t.fail(err); t.err != nil {
+		return ""
+	}
+	filter := filterFor(klog.NewContext(t.ctx, t.placer.logger), f, framework.NewCycleState(), onNode(pod, ""))
+	for name := range nodes {
+		// A plugin's error is about this pod alone, such as a claim that is missing.
+		if info, err := t.placer.snapshot.Get(name); err == nil && filter(info).IsSuccess() {
+			return name
+		}
+	}
+	return ""
+}
+
+func (t *Trial) profile(pod *v1.Pod) string {
+	if _, ours := t.placer.scheduler.Profiles[pod.Spec.SchedulerName]; ours {
+		return pod.Spec.SchedulerName
+	}
+	return t.fallback
+}
+
+// Mark returns a point to go back to.
+func (t *Trial) Mark() int { return len(t.undo) }
+
+// Undo takes back every step since a mark.
+func (t *Trial) Undo(mark int) {
+	for ; len(t.undo) > mark; t.undo = t.undo[:len(t.undo)-1] {
+		t.err = errors.Join(t.err, t.undo[len(t.undo)-1]())
+	}
+}
+
+// End takes back every step. After an error, nothing that the trial said can be trusted.
+func (t *Trial) End() error {
+	t.Undo(0)
+	return t.err
+}
+
+func onNode(pod *v1.Pod, node string) *v1.Pod {
+	moved := *pod
+	moved.Spec.NodeName, moved.Status.NominatedNodeName = node, ""
+	return &moved
+}

@@ -1,0 +1,85 @@
+// Package wakefirst holds off preemption while waking a node would make room instead.
+// Wattpack puts it ahead of every profile's other PostFilter plugins.
+package wakefirst
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/plugins/internal/plugin"
+)
+
+// Name is the plugin's name in a profile.
+const Name = "WakeBeforePreemption"
+
+type args struct {
+	metav1.TypeMeta `json:",inline"`
+	MaxWait         apis.Duration `json:"maxWait"`
+}
+
+type deferrer struct {
+	plugin.Base
+	args
+	handle fwk.Handle
+	// waiting holds the UIDs of the pods whose retry is timed already.
+	waiting sync.Map
+}
+
+var _ fwk.PostFilterPlugin = (*deferrer)(nil)
+
+// New makes the plugin.
+func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
+	a := args{MaxWait: apis.For(5 * time.Minute)}
+	errs := setup.Decode(&a)
+	return &deferrer{Base: setup.Base(), args: a, handle: setup.Handle}, append(errs, a.MaxWait.Within(setup.Path.Child("maxWait"), 0, time.Hour)...)
+}
+
+// PostFilter ends the chain by UnschedulableAndUnresolvable, and passes the pod on by Unschedulable.
+func (d *deferrer) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+	cycle := d.Fleet.Cycle(state, pod)
+	left := d.MaxWait.Duration - cycle.Now.Sub(pendingSince(pod))
+	if !cycle.PowerActive || left <= 0 || pod.Status.NominatedNodeName != "" || !d.wakeHelps(ctx, state, pod) {
+		return nil, fwk.NewStatus(fwk.Unschedulable)
+	}
+	if _, timed := d.waiting.LoadOrStore(pod.UID, nil); !timed {
+		d.Fleet.After(left, func() {
+			d.waiting.Delete(pod.UID)
+			d.handle.Activate(klog.Background(), map[string]*v1.Pod{string(pod.UID): pod})
+		})
+	}
+	return nil, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "waiting for a sleeping node to wake.")
+}
+
+func pendingSince(pod *v1.Pod) time.Time {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == v1.PodScheduled && c.Reason == v1.PodReasonUnschedulable {
+			return c.LastTransitionTime.Time
+		}
+	}
+	return pod.CreationTimestamp.Time
+}
+
+func (d *deferrer) wakeHelps(ctx context.Context, state fwk.CycleState, pod *v1.Pod) bool {
+	nodes, err := d.handle.SnapshotSharedLister().NodeInfos().List()
+	if err != nil {
+		return false
+	}
+	for _, info := range nodes {
+		if node := info.Node(); apis.HasSleepTaint(node) && apis.PowerStatusOf(node).State != apis.Failed {
+			awake := info.Snapshot()
+			awake.SetNode(apis.AsIfAwake(node))
+			if d.handle.RunFilterPlugins(ctx, state, pod, awake).IsSuccess() {
+				return true
+			}
+		}
+	}
+	return false
+}

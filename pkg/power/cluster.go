@@ -1,0 +1,90 @@
+// Package power plans which nodes to wake, drain and put to sleep. It is pure: a cluster
+// goes in and actions come out, so the controller and the simulator run the same decisions.
+package power
+
+import (
+	"iter"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// A Cluster is all that a plan is made from.
+type Cluster struct {
+	Now    time.Time
+	Config *apis.Power
+	// Nodes are in an order that does not change, which breaks ties.
+	Nodes []*Node
+	// Pending are the pods that a scheduler has found no node for, in its queue's order.
+	Pending   []*Pod
+	Telemetry *telemetry.Snapshot
+	// NoSleep and NoDrain say why no node may begin that now, or are empty. Under NoSleep the
+	// drains under way are given up, and under NoDrain those that still have pods to move.
+	NoSleep, NoDrain string
+	// Explain asks for Plan.Reasons.
+	Explain bool
+}
+
+// Placement answers where pods would go, on a copy of the cluster that holds every node and
+// every bound pod. A placement.Trial is one.
+type Placement interface {
+	SetNode(*v1.Node)
+	Add(pod *v1.Pod, node string)
+	Remove(*v1.Pod)
+	Place(*v1.Pod) string
+	FirstFit(pod *v1.Pod, nodes iter.Seq[string]) string
+	Mark() int
+	Undo(mark int)
+}
+
+// A Verb is what an action does.
+type Verb string
+
+// The verbs.
+const (
+	// Wake powers on a node that is Asleep.
+	Wake Verb = "Wake"
+	// Drain taints a node that is Awake. An empty node takes this step too, so that no pod
+	// is on its way there when it stops.
+	Drain Verb = "Drain"
+	// Evict moves a pod off a node that is Draining.
+	Evict Verb = "Evict"
+	// Stop powers off a node that is Draining and empty.
+	Stop Verb = "Stop"
+	// Release returns a node that is Draining to Awake, because it is needed.
+	Release Verb = "Release"
+	// Abort does so because the drain failed, and backs the node off.
+	Abort Verb = "Abort"
+)
+
+// An Action is one step to take now.
+type Action struct {
+	Verb Verb
+	Node *Node
+	// Pod is the one to evict.
+	Pod    *Pod
+	Reason string
+}
+
+// A Plan is the outcome of one round.
+type Plan struct {
+	Actions []Action
+	// Reasons says, by name, why each node that is awake stays so.
+	Reasons map[string]string
+}
+
+// An Amount is cores and bytes.
+type Amount struct{ CPU, Memory float64 }
+
+func (a Amount) plus(b Amount) Amount   { return Amount{a.CPU + b.CPU, a.Memory + b.Memory} }
+func (a Amount) minus(b Amount) Amount  { return Amount{a.CPU - b.CPU, a.Memory - b.Memory} }
+func (a Amount) times(f float64) Amount { return Amount{a.CPU * f, a.Memory * f} }
+
+// holds allows for the rounding of sums of millicores.
+func (a Amount) holds(b Amount) bool { return b.CPU <= a.CPU+1e-6 && b.Memory <= a.Memory+1 }
+
+func wattHours(w energy.Watts, d time.Duration) float64 { return float64(w) * d.Hours() }

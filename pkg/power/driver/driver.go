@@ -1,0 +1,65 @@
+// Package driver switches machines off and on. Every call may be repeated.
+//
+// The agent's part is not here. It acts on the power state stored on a Node, so storing that
+// is the whole of a request to it.
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+// Secrets returns the value of a key of the Secret wattpack-power.
+type Secrets func(key string) ([]byte, error)
+
+// SecretsIn reads keys from the files of a directory, at each use, so that they can be rotated.
+func SecretsIn(dir string) Secrets {
+	return func(key string) ([]byte, error) {
+		value, err := os.ReadFile(filepath.Join(dir, key))
+		if err != nil {
+			return nil, fmt.Errorf("key %s of the Secret %s: %w", key, apis.PowerSecretName, err)
+		}
+		return value, nil
+	}
+}
+
+// Shutdown asks for a clean shutdown. It never cuts power.
+func Shutdown(ctx context.Context, d *apis.NodeDrivers, secrets Secrets, node *v1.Node) error {
+	switch off := d.PowerOff; {
+	case off.Redfish != nil:
+		return redfishShutdown(ctx, off.Redfish, secrets, node.Status.NodeInfo.SystemUUID)
+	case off.Webhook != nil:
+		return callWebhook(ctx, off.Webhook, secrets)
+	}
+	return nil
+}
+
+// Finish completes the stop of a node that has gone silent, and reports whether it is off. It
+// cuts a plug, so the caller must have let the shutdown end. A driver that cannot tell takes
+// the silence for an answer.
+func Finish(ctx context.Context, d *apis.NodeDrivers, secrets Secrets) (off bool, err error) {
+	switch {
+	case d.PowerOff.Redfish != nil:
+		return redfishIsOff(ctx, d.PowerOff.Redfish, secrets)
+	case d.PowerOff.Plug != nil:
+		err = callWebhook(ctx, d.PowerOff.Plug, secrets)
+	}
+	return err == nil, err
+}
+
+// On asks for a machine to be switched on.
+func On(ctx context.Context, d *apis.NodeDrivers, secrets Secrets) error {
+	switch on := d.PowerOn; {
+	case on.Redfish != nil:
+		return redfishOn(ctx, on.Redfish, secrets)
+	case on.Webhook != nil:
+		return callWebhook(ctx, on.Webhook, secrets)
+	}
+	return nil
+}

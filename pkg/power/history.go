@@ -1,0 +1,120 @@
+package power
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	// arrivalWindow spans a day's rhythm of work.
+	arrivalWindow = 24 * time.Hour
+	maxArrivals   = 500
+)
+
+// History is what a planner remembers between rounds; its zero value is ready for use.
+// Losing it is safe: every wait starts again.
+type History struct {
+	nodes map[string]*nodeHistory
+	// seen holds, with the time of the last round, the pods too young to tell by age alone.
+	seen      map[types.UID]time.Time
+	arrivals  []arrival
+	typical   Amount
+	evictions []eviction
+	// nextSearch spaces out the searches for a node to drain, which cost the most.
+	nextSearch time.Time
+}
+
+type nodeHistory struct {
+	// emptySince is zero while the node holds a pod, or is not awake.
+	emptySince time.Time
+	// verdict is why the last search passed the node over, and holds until skipUntil.
+	verdict   string
+	skipUntil time.Time
+}
+
+type arrival struct {
+	at       time.Time
+	requests Amount
+}
+
+type eviction struct {
+	at       time.Time
+	node     string
+	pod      types.UID
+	workload string
+}
+
+// Evicted records an eviction that the API server accepted.
+func (h *History) Evicted(now time.Time, a Action) {
+	h.evictions = append(h.evictions, eviction{now, a.Node.Object.Name, a.Pod.Object.UID, a.Pod.Workload.Key})
+}
+
+func (h *History) node(name string) *nodeHistory {
+	if h.nodes[name] == nil {
+		if h.nodes == nil {
+			h.nodes = map[string]*nodeHistory{}
+		}
+		h.nodes[name] = &nodeHistory{}
+	}
+	return h.nodes[name]
+}
+
+// newFor is how long after its creation a pod can still be news. It allows for a slow cache.
+const newFor = 2 * time.Minute
+
+// observe takes in the pods that have arrived, and forgets what is too old to matter.
+func (h *History) observe(c *Cluster) {
+	if h.seen == nil {
+		h.seen = map[types.UID]time.Time{}
+	}
+	horizon, before := c.Now.Add(-newFor), len(h.arrivals)
+	note := func(pods []*Pod) {
+		for _, p := range pods {
+			created := p.Object.CreationTimestamp.Time
+			if !created.After(horizon) || p.resident {
+				continue
+			}
+			if _, seen := h.seen[p.Object.UID]; !seen {
+				h.seen[p.Object.UID] = created
+				h.arrivals = append(h.arrivals, arrival{c.Now, p.requests})
+			}
+		}
+	}
+	for _, n := range c.Nodes {
+		note(n.Pods)
+	}
+	note(c.Pending)
+	for uid, created := range h.seen {
+		if !created.After(horizon) {
+			delete(h.seen, uid)
+		}
+	}
+	changed := len(h.arrivals) != before
+	for len(h.arrivals) > maxArrivals || len(h.arrivals) > 0 && c.Now.Sub(h.arrivals[0].at) > arrivalWindow {
+		h.arrivals, changed = h.arrivals[1:], true
+	}
+	if changed {
+		h.typical = percentile(h.arrivals, c.Config.Headroom.PodPercentile)
+	}
+	h.evictions = slices.DeleteFunc(h.evictions, func(e eviction) bool { return c.Now.Sub(e.at) > time.Hour })
+	if len(h.nodes) > 2*len(c.Nodes) {
+		h.nodes = nil // most are of deleted nodes
+	}
+}
+
+// percentile returns that of the arrivals' CPU and that of their memory, or nothing for 0.
+func percentile(arrivals []arrival, percent float64) Amount {
+	if len(arrivals) == 0 || percent == 0 {
+		return Amount{}
+	}
+	cpu, memory := make([]float64, len(arrivals)), make([]float64, len(arrivals))
+	for i, a := range arrivals {
+		cpu[i], memory[i] = a.requests.CPU, a.requests.Memory
+	}
+	slices.Sort(cpu)
+	slices.Sort(memory)
+	i := min(int(percent/100*float64(len(arrivals))), len(arrivals)-1)
+	return Amount{cpu[i], memory[i]}
+}

@@ -1,0 +1,120 @@
+package power
+
+import (
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// A Workload is the state of the controller that replaces a pod.
+type Workload struct {
+	// Key is the same for all of its pods.
+	Key string
+	// Replicas is how many it wants, and Ready how many are Ready and not terminating.
+	Replicas, Ready int
+	// Newest is when its youngest pod was created.
+	Newest time.Time
+	// Blocked says that a PodDisruptionBudget allows no eviction now.
+	Blocked bool
+}
+
+func (w *Workload) whole() bool { return w.Ready >= w.Replicas }
+
+// A Pod is a pod as the planner sees it.
+type Pod struct {
+	Object *v1.Pod
+	// Workload is nil unless a ReplicaSet, a StatefulSet or a ReplicationController is known to own it.
+	Workload *Workload
+
+	requests Amount
+	// resident says that it comes and goes with its node.
+	resident bool
+	// pin says why it is never evicted, whatever its workload's state, or is empty.
+	pin string
+}
+
+// NewPod returns the view of a pod. movable says that its scheduler is one whose pods may be moved.
+func NewPod(object *v1.Pod, movable bool) *Pod {
+	resources := telemetry.PodResource(object).Resource
+	p := &Pod{
+		Object: object, resident: apis.BelongsToNode(object),
+		requests: Amount{float64(resources.GetMilliCPU()) / 1000, float64(resources.GetMemory())},
+	}
+	owner := metav1.GetControllerOfNoCopy(object)
+	switch {
+	case apis.ForbidsDisruption(object):
+		p.pin, p.resident = apis.DoNotDisruptKey, false // powering off would disrupt a DaemonSet's pod too
+	case p.resident:
+	case owner == nil:
+		p.pin = "a bare pod"
+	case owner.Kind == "Job":
+		p.pin = "a Job's"
+	case hasLocalData(object):
+		p.pin = "local data"
+	case len(object.Spec.ResourceClaims) > 0:
+		p.pin = "resource claims"
+	case !movable:
+		p.pin = "another scheduler's"
+	}
+	return p
+}
+
+func hasLocalData(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool {
+		return v.HostPath != nil || (v.EmptyDir != nil || v.Ephemeral != nil) && pod.Annotations[apis.MayDisruptKey] != "true"
+	})
+}
+
+func (p *Pod) String() string { return p.Object.Namespace + "/" + p.Object.Name }
+
+func (p *Pod) leaving() bool { return p.Object.DeletionTimestamp != nil }
+
+// whyPinned says why the pod must never be evicted from its node, or returns "".
+func (r *round) whyPinned(p *Pod, from *slot) string {
+	switch {
+	case p.pin != "":
+		return p.pin
+	case p.Workload == nil:
+		return "no ReplicaSet or StatefulSet would replace it"
+	case p.Workload.Replicas < 2 && p.Object.Annotations[apis.MayDisruptKey] != "true":
+		return "the only replica"
+	case r.mixed && r.mayStray(p, from):
+		return "it could land on another CPU architecture; set " + v1.LabelArchStable
+	}
+	return ""
+}
+
+// mayStray reports whether a pod's replacement could go to an architecture that it does
+// not allow by name. The scheduler, not the planner, picks its node.
+func (r *round) mayStray(p *Pod, from *slot) bool {
+	own, required := from.Object.Labels[v1.LabelArchStable], nodeaffinity.GetRequiredNodeAffinity(p.Object)
+	return slices.ContainsFunc(r.slots, func(s *slot) bool {
+		arch := s.Object.Labels[v1.LabelArchStable]
+		if arch == own || namesArchitecture(p.Object, arch) {
+			return false
+		}
+		matches, _ := required.Match(s.Object)
+		return matches
+	})
+}
+
+func namesArchitecture(pod *v1.Pod, arch string) bool {
+	if pod.Spec.NodeSelector[v1.LabelArchStable] == arch && arch != "" {
+		return true
+	}
+	affinity := pod.Spec.Affinity
+	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return false
+	}
+	return slices.ContainsFunc(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms, func(t v1.NodeSelectorTerm) bool {
+		return slices.ContainsFunc(t.MatchExpressions, func(e v1.NodeSelectorRequirement) bool {
+			return e.Key == v1.LabelArchStable && e.Operator == v1.NodeSelectorOpIn && slices.Contains(e.Values, arch)
+		})
+	})
+}

@@ -1,0 +1,83 @@
+package power
+
+import (
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+)
+
+// maxPreviewed bounds the drains that a preview puts to the framework.
+const maxPreviewed = 8
+
+// A Preview is where power management would settle if the cluster stayed as it is.
+type Preview struct {
+	// Sleepers gives, by name, the watts that each node's sleep would save.
+	Sleepers map[string]energy.Watts
+	// Reasons says why each of the others would stay awake.
+	Reasons map[string]string
+}
+
+// Foresee plans as Decide does, but as though every wait were over, and without swaps. It
+// leaves placement changed, for the caller to undo.
+func Foresee(c Cluster, history *History, placement Placement) Preview {
+	config := *c.Config
+	config.IdleFactor, config.MinOnTime, config.Drain.Cooldown = 0, apis.For(0), apis.For(0)
+	c.Config, c.Explain = &config, true
+	history.observe(&c)
+	r := newRound(&c, history, placement)
+	r.housePending()
+	r.plan.Actions = nil
+	r.findWhyAwake()
+	r.sleepEmpty()
+	preview := Preview{Sleepers: map[string]energy.Watts{}, Reasons: r.plan.Reasons}
+	for _, a := range r.plan.Actions {
+		preview.Sleepers[a.Node.Object.Name] = a.Node.IdleWatts()
+	}
+	moves := r.rankMoves(r.drainable(), nil)
+	for _, m := range moves[:min(len(moves), maxPreviewed)] {
+		if m.from.guests != len(m.from.pods) {
+			m.from.verdict = "it would take in the pods of another node"
+			continue
+		}
+		undo := r.whatIf()
+		if m = r.evaluate(m, r.rehouse); m.profit > 0 {
+			preview.Sleepers[m.from.Object.Name] = m.watts
+		} else {
+			undo()
+		}
+	}
+	for _, s := range r.slots {
+		if _, sleeps := preview.Sleepers[s.Object.Name]; sleeps {
+			delete(preview.Reasons, s.Object.Name)
+		} else if s.State == apis.Awake && s.guests > 0 {
+			r.explain(s)
+		}
+	}
+	return preview
+}
+
+// Saving returns the watts that a node's state saves against its idling, which are negative
+// while it shuts down or boots.
+func (n *Node) Saving(now time.Time) energy.Watts {
+	switch age := now.Sub(n.Since); {
+	case n.State == apis.Stopping, n.State == apis.Waking && age < n.BootTime:
+		return n.Machine.Curve[0] - n.Machine.Curve.At(0.5)
+	case n.State == apis.Asleep:
+		return n.IdleWatts()
+	}
+	return 0
+}
+
+// Recall plans the return of every node that is draining or asleep.
+func Recall(c *Cluster, reason string) (plan Plan) {
+	for _, n := range c.Nodes {
+		switch n.State {
+		case apis.Draining:
+			plan.Actions = append(plan.Actions, Action{Verb: Release, Node: n, Reason: reason})
+		case apis.Asleep:
+			plan.Actions = append(plan.Actions, Action{Verb: Wake, Node: n, Reason: reason})
+		}
+	}
+	return plan
+}

@@ -1,0 +1,198 @@
+package power
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy"
+)
+
+// Bounds on a search. Arithmetic ranks the candidates; only the best meet the framework,
+// which takes milliseconds a pod in a large cluster.
+const (
+	searchInterval = 30 * time.Second
+	maxEstimated   = 32
+	maxConfirmed   = 3
+	maxSwapKinds   = 4
+	// skipTime gives others a turn after the framework has refused a node.
+	skipTime = 5 * time.Minute
+)
+
+// A move empties a node, with the help of a sleeping one if with is set.
+type move struct {
+	from, with *slot
+	watts      energy.Watts
+	// profit is the watt-hours saved within the payback time, less what the move costs.
+	profit float64
+}
+
+// whyUndrainable says why a node's pods may not be moved at present, or returns "".
+func (r *round) whyUndrainable(s *slot) string {
+	if why := r.noDrain(); why != "" && s.guests > 0 {
+		return why
+	}
+	if len(r.history.evictions)+len(s.pods) > r.Config.Drain.MaxMovesPerHour {
+		return "moving its pods would exceed power.drain.maxMovesPerHour"
+	}
+	for _, p := range s.pods {
+		if why := r.whyUnmovable(p, s); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func (r *round) whyUnmovable(p *Pod, from *slot) string {
+	switch {
+	case p.leaving() || r.whyPinned(p, from) != "":
+		return "a pod is ending, or cannot be moved"
+	case r.Now.Sub(p.Workload.Newest) < r.Config.Drain.Cooldown.Duration:
+		return "a workload there is within power.drain.cooldown"
+	case !p.Workload.whole():
+		return "the workload of pod " + p.String() + " is not fully Ready"
+	case p.Workload.Blocked:
+		return "a PodDisruptionBudget protects pod " + p.String()
+	}
+	return ""
+}
+
+// startDrain begins the most profitable move, if any repays its cost.
+func (r *round) startDrain() {
+	draining := 0
+	for _, s := range r.slots {
+		if s.State == apis.Draining && s.guests > 0 {
+			draining++
+		}
+	}
+	if r.Now.Before(r.history.nextSearch) || draining >= r.Config.Drain.MaxConcurrent || r.booting() {
+		return
+	}
+	r.history.nextSearch = r.Now.Add(searchInterval)
+	moves := r.rankMoves(r.drainable(), r.swapPartners())
+	for _, m := range moves[:min(len(moves), maxConfirmed)] {
+		undo := r.whatIf()
+		if m = r.evaluate(m, r.rehouse); m.profit <= 0 {
+			undo()
+			m.from.skipUntil = r.Now.Add(skipTime)
+		} else if m.with != nil {
+			r.act(Wake, m.with, "it can replace %s, and save %.0f W", m.from.Object.Name, m.watts)
+			return
+		} else {
+			r.act(Drain, m.from, "its %d pods fit elsewhere, which saves %.0f W", len(m.from.pods), m.watts)
+			return
+		}
+	}
+}
+
+// drainable returns the nodes whose pods may all be moved, those with the most idle watts
+// for each core in use first.
+func (r *round) drainable() []*slot {
+	var candidates []*slot
+	for _, s := range r.slots {
+		if s.State == apis.Awake && s.guests > 0 && s.guests == len(s.pods) && !r.Now.Before(s.skipUntil) && r.whyAwake(s) == "" && r.whyUndrainable(s) == "" {
+			candidates = append(candidates, s)
+		}
+	}
+	waste := func(s *slot) float64 { return float64(r.draw(s)-s.Machine.Standby) / max(s.size.CPU-s.free.CPU, 0.001) }
+	slices.SortStableFunc(candidates, func(a, b *slot) int { return cmp.Compare(waste(b), waste(a)) })
+	return candidates[:min(len(candidates), maxEstimated)]
+}
+
+// rankMoves returns the moves that pay by arithmetic, best first.
+func (r *round) rankMoves(candidates, partners []*slot) (moves []move) {
+	for _, from := range candidates {
+		best := move{}
+		// The plain drain comes last, so that its verdict is the one kept.
+		for _, with := range append(partners, nil) {
+			undo := r.whatIf()
+			if m := r.evaluate(move{from: from, with: with}, r.rehouseByArithmetic); m.profit > best.profit {
+				best = m
+			}
+			undo()
+		}
+		if best.from != nil {
+			moves = append(moves, best)
+		}
+	}
+	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(b.profit, a.profit) })
+	return moves
+}
+
+// swapPartners returns a sleeping node of each of the most efficient kinds.
+func (r *round) swapPartners() (partners []*slot) {
+	for _, s := range r.slots {
+		same := func(o *slot) bool { return o.size == s.size && slices.Equal(o.Machine.Curve, s.Machine.Curve) }
+		if s.State == apis.Asleep && s.available() && s.Pin == "" && r.Now.Sub(s.Since) >= r.Config.MinOffTime.Duration && !slices.ContainsFunc(partners, same) {
+			partners = append(partners, s)
+		}
+	}
+	perCore := func(s *slot) float64 { return float64(r.cost(s, s.size.CPU)) / s.size.CPU }
+	slices.SortStableFunc(partners, func(a, b *slot) int { return cmp.Compare(perCore(a), perCore(b)) })
+	return slices.Clip(partners[:min(len(partners), maxSwapKinds)])
+}
+
+// evaluate plays a move out on the slots, and prices it. One that fails has no profit.
+func (r *round) evaluate(m move, rehouse func(*slot) *Pod) move {
+	m.profit = 0
+	before := r.totalDraw()
+	cost := m.from.cycleWh() + float64(len(m.from.pods))*r.Config.Drain.MoveCostWh
+	if m.with != nil {
+		r.open(m.with)
+		cost += m.with.cycleWh()
+	}
+	m.from.open = false
+	r.placement.SetNode(m.from.closed())
+	if stranded := rehouse(m.from); stranded != nil {
+		m.from.verdict = "its pods do not all fit elsewhere"
+		return m
+	}
+	if short := r.shortOf(sleepShare); short.why != "" {
+		m.from.verdict = "it is needed for " + short.why
+		return m
+	}
+	if m.with != nil && m.with.guests == 0 {
+		return m
+	}
+	m.from.verdict = "moving its pods would not repay itself within power.drain.payback"
+	m.watts = before - r.totalDraw()
+	m.profit = wattHours(m.watts, r.Config.Drain.Payback.Duration) - cost
+	return m
+}
+
+// rehouseByArithmetic stands in for rehouse: by CPU, memory and the cost function alone.
+func (r *round) rehouseByArithmetic(from *slot) *Pod {
+	for _, p := range largestFirst(from.pods) {
+		var best *slot
+		var least energy.Watts
+		for _, s := range r.slots {
+			if !s.open || !s.free.holds(p.requests) || s.size.CPU <= 0 {
+				continue
+			}
+			if cost := r.cost(s, max(p.requests.CPU, 0.001)); best == nil || cost < least {
+				best, least = s, cost
+			}
+		}
+		if best == nil {
+			return p
+		}
+		best.add(p.requests)
+	}
+	return nil
+}
+
+// draw counts an empty node that may sleep as asleep, which it soon would be.
+func (r *round) draw(s *slot) energy.Watts {
+	if !s.open || s.guests == 0 && s.Pin == "" {
+		return s.Machine.Standby
+	}
+	return s.Machine.Curve.At(r.load(s))
+}
+
+func (r *round) totalDraw() (total energy.Watts) {
+	for _, s := range r.slots {
+		total += r.draw(s)
+	}
+	return total
+}
