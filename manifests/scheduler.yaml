@@ -22,9 +22,11 @@ profiles:
       preScore:
         disabled:
           - name: NodeResourcesFit
+          - name: VolumeBinding
       score:
         disabled:
           - name: NodeResourcesFit # its score spreads pods; its filter stays on
+          - name: VolumeBinding # likewise; its score costs time on every pod
         enabled:
           - name: EnergyAwareEATSVM
             weight: 12

@@ -31,6 +31,7 @@ type Cycle struct {
 
 	fleet *Fleet
 	state fwk.CycleState
+	poll  uint64
 }
 
 // Clone implements fwk.StateData. A Cycle's facts never change, so copies share it.
@@ -47,10 +48,12 @@ func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
 	if data, err := state.Read(cycleKey); err == nil && data.(*Cycle).Pod.pod == pod {
 		return data.(*Cycle)
 	}
+	published := f.telemetry.Load()
 	c := &Cycle{
 		Pod:         f.pod(pod),
 		Now:         f.clock.Now(),
-		Telemetry:   f.telemetry.Load(),
+		Telemetry:   published.snapshot,
+		poll:        published.poll,
 		fleet:       f,
 		state:       state,
 		PowerActive: f.powerActive.Load(),
@@ -66,13 +69,22 @@ func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
 // Node returns the view of a node. It is made anew only when the node, its pods or the
 // telemetry have changed. Gang scheduling adds pods without a new generation.
 func (c *Cycle) Node(info fwk.NodeInfo) *Node {
-	node := info.Node()
-	e := c.fleet.entry(node.Name)
-	if n := e.view.Load(); n != nil && n.generation == info.GetGeneration() && n.pods == len(info.GetPods()) && n.snapshot == c.Telemetry {
+	generation := info.GetGeneration()
+	current := func(n *Node) bool {
+		return n != nil && n.generation == generation && n.poll == c.poll && n.pods == len(info.GetPods())
+	}
+	shortcut := c.fleet.shortcut(generation)
+	n := shortcut.Load()
+	if current(n) {
 		return n
 	}
-	n := newNode(e.traitsOf(node), info, c.Telemetry)
-	e.view.Store(n)
+	e := c.fleet.entry(info.Node().Name)
+	if n = e.view.Load(); !current(n) {
+		n = newNode(e.traitsOf(info.Node()), info, c.Telemetry)
+		n.poll = c.poll
+		c.fleet.forget(e.view.Swap(n))
+	}
+	shortcut.Store(n)
 	return n
 }
 

@@ -19,15 +19,17 @@ import (
 // A Fleet is shared by all the plugins of one scheduler. It is safe for concurrent use.
 type Fleet struct {
 	clock       clock.PassiveClock
-	telemetry   atomic.Pointer[telemetry.Snapshot]
+	telemetry   atomic.Pointer[published]
 	model       atomic.Pointer[qps.Model]
 	powerActive atomic.Bool
 	// firstTelemetry is nil, or closes when cycles need wait no longer.
 	firstTelemetry <-chan struct{}
 
-	nodes     sync.Map // node name → *entry
-	lastPod   atomic.Pointer[Pod]
-	lastCycle atomic.Pointer[Cycle]
+	nodes sync.Map // node name → *entry
+	// byGeneration finds most views without hashing a name, which was a sixth of a cycle.
+	byGeneration [1 << 16]atomic.Pointer[Node]
+	lastPod      atomic.Pointer[Pod]
+	lastCycle    atomic.Pointer[Cycle]
 
 	mu            sync.Mutex
 	architectures map[string]int
@@ -44,7 +46,7 @@ type entry struct {
 // New returns a Fleet without telemetry.
 func New(clock clock.PassiveClock) *Fleet {
 	f := &Fleet{clock: clock, architectures: map[string]int{}}
-	f.telemetry.Store(telemetry.Empty())
+	f.telemetry.Store(&published{snapshot: telemetry.Empty()})
 	return f
 }
 
@@ -69,8 +71,8 @@ func (f *Fleet) After(d time.Duration, do func()) bool {
 func (f *Fleet) NodeChanged(before, after *v1.Node) {
 	if after != nil {
 		f.entry(after.Name).traitsOf(after)
-	} else {
-		f.nodes.Delete(before.Name)
+	} else if e, ok := f.nodes.LoadAndDelete(before.Name); ok {
+		f.forget(e.(*entry).view.Load())
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -93,6 +95,17 @@ func (f *Fleet) MixedArchitectures() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.architectures) > 1
+}
+
+func (f *Fleet) shortcut(generation int64) *atomic.Pointer[Node] {
+	return &f.byGeneration[uint16(generation)]
+}
+
+// forget lets go of a view that has been replaced.
+func (f *Fleet) forget(n *Node) {
+	if n != nil {
+		f.shortcut(n.generation).CompareAndSwap(n, nil)
+	}
 }
 
 func (f *Fleet) entry(name string) *entry {

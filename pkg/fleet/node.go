@@ -30,12 +30,11 @@ type Traits struct {
 type Node struct {
 	generation int64
 	pods       int
-	snapshot   *telemetry.Snapshot
+	// poll stands for its snapshot, which a pointer would keep alive for as long as the node goes unvisited.
+	poll uint64
 	// committed is Requested with each pod at no less than its MEM_REQ, as Sample.Covered counts.
 	committed Shares
 
-	*Traits
-	Sample      *telemetry.Sample
 	Allocatable telemetry.Requests
 	// Requested and Measured are the load under each Basis.
 	Requested, Measured Shares
@@ -50,17 +49,23 @@ type Node struct {
 	CarbonFactor float64
 	// Empty says that the node holds only DaemonSet and static pods.
 	Empty bool
+
+	// The rest are copies. In a large cluster, following a pointer is a cache miss for every
+	// node in every cycle.
+	curve [11]energy.Watts
+	Traits
+	Sample telemetry.Sample
 }
 
 func newNode(traits *Traits, info fwk.NodeInfo, snapshot *telemetry.Snapshot) *Node {
 	n := &Node{
 		generation:  info.GetGeneration(),
 		pods:        len(info.GetPods()),
-		snapshot:    snapshot,
-		Traits:      traits,
-		Sample:      snapshot.Node(traits.node.Name),
+		Traits:      *traits,
+		Sample:      *snapshot.Node(traits.node.Name),
 		Allocatable: requestsOf(info.GetAllocatable()),
 	}
+	n.Machine.Curve = append(n.curve[:0], n.Machine.Curve...)
 	n.Requested = n.SharesOf(requestsOf(info.GetNonZeroRequested()))
 	n.committed = n.Requested
 	n.countPods(info.GetPods())

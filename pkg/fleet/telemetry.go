@@ -7,10 +7,16 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 )
 
+// published is a snapshot and its number.
+type published struct {
+	snapshot *telemetry.Snapshot
+	poll     uint64
+}
+
 // SetTelemetry publishes a snapshot to the cycles that start from now on.
 func (f *Fleet) SetTelemetry(s *telemetry.Snapshot) {
-	f.telemetry.Store(s)
 	f.mu.Lock()
+	f.telemetry.Store(&published{s, f.telemetry.Load().poll + 1})
 	subscribers := f.subscribers
 	f.mu.Unlock()
 	for _, notify := range subscribers {

@@ -89,7 +89,7 @@ const rounding = 1e-9
 // drawWith returns the higher of what the node's curve and its meter predict with the pod
 // fully busy, or 0 if it has neither. A meter may cover only CPU and DRAM.
 func drawWith(node *fleet.Node, pod *fleet.Pod) energy.Watts {
-	curve, sample := node.Machine.Curve, node.Sample
+	curve, sample := node.Machine.Curve, &node.Sample
 	after := curve.At(node.Cautious.CPU + node.SharesOf(pod.Requests).CPU)
 	var watts energy.Watts
 	if node.Machine.Source != energy.Guessed {
