@@ -94,8 +94,10 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 		a.doctorCommand(),
 		a.explainCommand(),
 		a.qpsCommand(),
+		a.recordCommand(),
 		a.simulateCommand(),
 		a.statusCommand(),
+		a.tuneCommand(),
 		a.uninstallCommand(),
 		a.versionCommand(),
 	)

@@ -1,0 +1,188 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
+)
+
+// late is the delay beyond which a change is dated by the cluster's timestamp, which has
+// only whole seconds, and not by when it was seen.
+const late = 3 * time.Second
+
+// A journal turns sightings of pods and nodes into a recording.
+type journal struct {
+	start time.Time
+	nodes map[string]*v1.Node
+	rows  []*row
+	// present has every pod that still exists, finished or not.
+	present map[types.UID]*row
+	names   map[string]int
+	// replicas has each controller's pods that are neither finished nor terminating.
+	replicas  map[types.UID]map[*row]bool
+	residents map[string]*residents
+}
+
+// A row is one pod's life. A time is zero until it has happened.
+type row struct {
+	name                           string
+	arrived, bound, started, ended time.Time
+	requests                       requests
+	controller                     types.UID
+	movable, replicated            bool
+	// home is the node of a DaemonSet or static pod.
+	home *residents
+}
+
+func newJournal(start time.Time) *journal {
+	return &journal{
+		start: start, nodes: map[string]*v1.Node{}, present: map[types.UID]*row{}, names: map[string]int{},
+		replicas: map[types.UID]map[*row]bool{}, residents: map[string]*residents{},
+	}
+}
+
+// seePod notes a pod's state. initial says that it was so before the recording began.
+func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
+	if initial {
+		now = j.start
+	}
+	r := j.present[pod.UID]
+	if r == nil {
+		r = &row{arrived: date(pod.CreationTimestamp.Time, j.start, now)}
+		j.present[pod.UID] = r
+		if initial && finished(pod) {
+			r.ended = now
+		} else if !apis.BelongsToNode(pod) {
+			r.name, j.rows = j.uniqueName(pod), append(j.rows, r)
+		}
+	}
+	if !r.ended.IsZero() {
+		return
+	}
+	asks := telemetry.PodResource(pod).Resource
+	r.requests, r.movable = requests{asks.GetMilliCPU(), asks.GetMemory(), 1}, movable(pod)
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && r.controller == "" {
+		r.controller = owner.UID
+	}
+	r.advance(pod, now)
+	if r.name == "" {
+		j.settle(r, pod.Spec.NodeName)
+	}
+	if finished(pod) {
+		j.end(r, date(finishTime(pod), r.latest(), now))
+	} else {
+		j.countReplica(r, pod.DeletionTimestamp == nil)
+	}
+}
+
+func (r *row) advance(pod *v1.Pod, now time.Time) {
+	if r.bound.IsZero() && pod.Spec.NodeName != "" {
+		r.bound = date(bindTime(pod), r.arrived, now)
+	}
+	if stamp, ran := startTime(pod); ran && r.started.IsZero() && !r.bound.IsZero() {
+		r.started = date(stamp, r.bound, now)
+	}
+}
+
+func (r *row) latest() time.Time { return cmp.Or(r.started, r.bound, r.arrived) }
+
+// date returns when something happened that was seen now, and cannot precede earliest.
+func date(stamp, earliest, now time.Time) time.Time {
+	if stamp.IsZero() || now.Sub(stamp) <= late {
+		stamp = now
+	}
+	if stamp.Before(earliest) {
+		return earliest
+	}
+	return stamp
+}
+
+// uniqueName numbers the later bearers of a name with a character that no pod's name has.
+func (j *journal) uniqueName(pod *v1.Pod) string {
+	name := pod.Namespace + "/" + pod.Name
+	if j.names[name]++; j.names[name] > 1 {
+		return fmt.Sprintf("%s~%d", name, j.names[name])
+	}
+	return name
+}
+
+// countReplica marks pods that serve side by side. A lone pod and its replacement do not.
+func (j *journal) countReplica(r *row, serving bool) {
+	set := j.replicas[r.controller]
+	switch {
+	case r.controller == "":
+	case !serving:
+		if delete(set, r); len(set) == 0 {
+			delete(j.replicas, r.controller)
+		}
+	case set == nil:
+		j.replicas[r.controller] = map[*row]bool{r: true}
+	case !set[r]:
+		if len(set) == 1 {
+			for first := range set {
+				first.replicated = true
+			}
+		}
+		set[r], r.replicated = true, true
+	}
+}
+
+func (j *journal) end(r *row, at time.Time) {
+	r.ended = at
+	j.countReplica(r, false)
+	if r.home != nil {
+		delete(r.home.pods, r)
+	}
+}
+
+func (j *journal) remove(uid types.UID, now time.Time) {
+	if r := j.present[uid]; r != nil && r.ended.IsZero() {
+		j.end(r, now)
+	}
+	delete(j.present, uid)
+}
+
+// reconcile takes a list of all pods as the present state.
+func (j *journal) reconcile(pods []v1.Pod, now time.Time) {
+	listed := map[types.UID]bool{}
+	for i := range pods {
+		listed[pods[i].UID] = true
+	}
+	for uid := range j.present {
+		if !listed[uid] {
+			j.remove(uid, now)
+		}
+	}
+	for i := range pods {
+		j.seePod(&pods[i], now, false)
+	}
+}
+
+// recording returns what is known, as if every pod ended now.
+func (j *journal) recording(now time.Time) *Recording {
+	span := func(from, to time.Time) time.Duration { return max(to.Sub(from), 0).Round(time.Millisecond) }
+	out := &Recording{Nodes: j.fleet(), Length: span(j.start, now)}
+	for _, r := range j.rows {
+		if r.bound.IsZero() {
+			out.NeverBound++
+			continue
+		}
+		ended := cmp.Or(r.ended, now)
+		started := cmp.Or(r.started, ended)
+		out.Pods = append(out.Pods, trace.Pod{
+			Name: r.name, Arrival: span(j.start, r.arrived), Startup: span(r.bound, started), Duration: span(started, ended),
+			MilliCPU: r.requests.milliCPU, Memory: r.requests.memory, Service: r.movable && r.replicated, Usage: 1,
+		})
+	}
+	slices.SortStableFunc(out.Pods, func(a, b trace.Pod) int { return cmp.Compare(a.Arrival, b.Arrival) })
+	return out
+}

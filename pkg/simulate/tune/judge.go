@@ -1,0 +1,85 @@
+package tune
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/simulate"
+)
+
+const (
+	// waitSlack is the seconds by which the mean wait may grow where no limit is given.
+	waitSlack = 1
+	// leastSaving is the share of energy below which a saving is not worth a change.
+	leastSaving = 0.001
+)
+
+// Figures are what one set of weights made of one part of the trace.
+type Figures struct {
+	EnergyKWh       float64  `json:"energyKWh"`
+	MeanWaitSeconds float64  `json:"meanWaitSeconds"`
+	P99WaitSeconds  float64  `json:"p99WaitSeconds"`
+	DeadlinesMet    *float64 `json:"deadlinesMet,omitempty"`
+	Unplaced        int      `json:"unplaced"`
+}
+
+func figuresOf(r *simulate.Result) Figures {
+	return Figures{r.EnergyKWh, r.MeanWaitSeconds, r.P99WaitSeconds, r.DeadlinesMet, len(r.Unplaced)}
+}
+
+// A Part compares the starting weights with the search's best on one part of the trace.
+type Part struct {
+	Pods           int     `json:"pods"`
+	MaxWaitSeconds float64 `json:"maxWaitSeconds"`
+	Start          Figures `json:"start"`
+	Tuned          Figures `json:"tuned"`
+}
+
+func (p *Part) setLimits(maxWait *time.Duration) {
+	if p.MaxWaitSeconds = p.Start.MeanWaitSeconds + waitSlack; maxWait != nil {
+		p.MaxWaitSeconds = maxWait.Seconds()
+	}
+}
+
+// excess is how far figures pass the limits, or 0. Dropping a pod is no way to save energy.
+func (p *Part) excess(f Figures) float64 {
+	return max(f.MeanWaitSeconds-p.MaxWaitSeconds, 0) + float64(max(f.Unplaced-p.Start.Unplaced, 0))
+}
+
+// cost puts all that is within the limits, by energy, before all that is not, by excess.
+// CMA-ES uses only the order.
+func (p *Part) cost(f Figures) float64 {
+	if excess := p.excess(f); excess > 0 {
+		return excess
+	}
+	return -1 / (1 + f.EnergyKWh)
+}
+
+// judge reports whether the tuned weights are better on this part, and how so.
+func (p *Part) judge() (better bool, why string) {
+	saving := 1 - p.Tuned.EnergyKWh/p.Start.EnergyKWh
+	switch {
+	case p.Tuned.Unplaced > p.Start.Unplaced:
+		return false, "leave more pods unplaced"
+	case p.excess(p.Tuned) > 0:
+		return false, fmt.Sprintf("pass the limit of %.1f s on the mean wait", p.MaxWaitSeconds)
+	case p.excess(p.Start) > 0:
+		return true, "keep to the limit on the mean wait, unlike the starting ones"
+	case saving >= leastSaving:
+		return true, fmt.Sprintf("save %.2f%% of the energy", 100*saving)
+	}
+	return false, fmt.Sprintf("are no better (a saving counts from %g%%)", 100*leastSaving)
+}
+
+// verdict adopts weights only if they are better on both parts.
+func verdict(tuning, heldOut *Part) (adopt bool, text string) {
+	better, why := heldOut.judge()
+	where := "held-out"
+	if fits, whyNot := tuning.judge(); better && !fits {
+		better, why, where = false, whyNot, "tuning"
+	}
+	if better {
+		return true, fmt.Sprintf("On the %s part the tuned weights %s.", where, why)
+	}
+	return false, fmt.Sprintf("On the %s part the tuned weights %s, so the starting weights stay.", where, why)
+}
