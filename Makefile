@@ -13,7 +13,7 @@ TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 export WATTPACK_RIG_KUBERNETES := $(RIG_KUBERNETES)
 
-.PHONY: help build install test modules e2e rig lint image dist demo bench-qps bench-inference clean
+.PHONY: help build install test modules e2e rig lint image dist demo bench bench-qps bench-inference clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -59,6 +59,9 @@ dist: image ## Write the release to dist/: the image, archives of the programs a
 
 demo: build ## Compare placements with the stock scheduler's on a local API server; KEEP=1 leaves it running
 	go run ./hack/demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+bench: ## Print simulated energy, also for the folders in SCENARIOS, and throughput beside the stock profile (30 min); BENCH_FLAGS picks parts
+	go run ./hack/bench $(BENCH_FLAGS) $(SCENARIOS)
 
 bench-qps: ## Measure the QPS model's held-out error on one core of this Linux machine (90 s)
 	go build $(LINK_FLAGS) -o bin/ ./test/inference ./hack/qpsmeasure

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/simulate"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
+)
+
+// example stands for the built-in scenario in a list of folders.
+const example = "(example)"
+
+// A policy is a row of the energy table.
+type policy struct {
+	Profile string
+	// Power manages the nodes' power, by the default settings.
+	Power bool
+}
+
+func (p policy) name() string {
+	if p.Power {
+		return p.Profile + "+power"
+	}
+	return p.Profile
+}
+
+// A replay is one simulation.
+type replay struct {
+	Scenario string
+	Policy   policy
+	// Repeats is how often the trace is played again after its end.
+	Repeats int
+	// Events is a folder for the event log, or empty.
+	Events string
+}
+
+func (r *replay) run(ctx context.Context) (outcome, error) {
+	var result *simulate.Result
+	var pods int
+	o, err := measure(func() error {
+		scenario, err := readScenario(r.Scenario)
+		if err != nil {
+			return err
+		}
+		scenario.Pods = repeated(scenario.Pods, r.Repeats)
+		pods = len(scenario.Pods)
+		result, err = r.simulate(ctx, scenario)
+		return err
+	})
+	o.Simulated, o.Pods = result, pods
+	return o, err
+}
+
+func (r *replay) simulate(ctx context.Context, scenario simulate.Scenario) (*simulate.Result, error) {
+	config, err := shipped()
+	if err != nil {
+		return nil, err
+	}
+	options := simulate.Options{Config: config, Profile: r.Policy.Profile, Seed: seed}
+	if r.Policy.Power {
+		options.Power = &apis.DefaultConfiguration().Power
+	}
+	if r.Events == "" {
+		return simulate.Run(ctx, scenario, options)
+	}
+	file, err := os.Create(filepath.Join(r.Events, scenarioName(r.Scenario)+"-"+r.Policy.name()+".csv"))
+	if err != nil {
+		return nil, err
+	}
+	events := simulate.NewEventLog(file)
+	options.OnEvent = events.Add
+	result, err := simulate.Run(ctx, scenario, options)
+	return result, errors.Join(err, events.Flush(), file.Close())
+}
+
+func scenarioName(folder string) string {
+	if folder == example {
+		return "example"
+	}
+	return filepath.Base(folder)
+}
+
+func readScenario(folder string) (simulate.Scenario, error) {
+	var s simulate.Scenario
+	if folder == example {
+		return simulate.Example(seed), nil
+	}
+	path := filepath.Join(folder, "nodes.json")
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return s, err
+	}
+	var list v1.NodeList
+	if err := json.Unmarshal(data, &list); err != nil {
+		return s, fmt.Errorf("%s must be what kubectl get nodes -o json prints: %w", path, err)
+	}
+	for i := range list.Items {
+		s.Nodes = append(s.Nodes, &list.Items[i])
+	}
+	s.Pods, err = trace.Read(filepath.Join(folder, "trace.csv"))
+	return s, err
+}
+
+// repeated appends copies of a trace end to end, so that the fleet is no fuller than before.
+func repeated(pods []trace.Pod, repeats int) []trace.Pod {
+	var span time.Duration
+	for _, p := range pods {
+		span = max(span, p.Arrival+p.Startup+p.Duration)
+	}
+	original := pods
+	for i := 1; i <= repeats; i++ {
+		shift := time.Duration(i) * span
+		for _, p := range original {
+			p.Name = fmt.Sprintf("%s.repeat-%d", p.Name, i)
+			p.Arrival += shift
+			if p.Deadline > 0 {
+				p.Deadline += shift
+			}
+			pods = append(pods, p)
+		}
+	}
+	return pods
+}
