@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/live"
 	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
@@ -89,6 +90,9 @@ func (a *app) explain(ctx context.Context, f *explainFlags) (err error) {
 		}
 	} else if cluster != nil {
 		cluster.AddModel(ctx, state)
+	}
+	if settings, err := files.Settings(); err == nil {
+		state.PowerActive = settings.Power.Mode == apis.Active
 	}
 	e, err := state.Explain(ctx, config, f.profile, pod, a.clock)
 	if err != nil {

@@ -100,6 +100,7 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 		a.tuneCommand(),
 		a.uninstallCommand(),
 		a.versionCommand(),
+		a.wakeCommand(),
 	)
 	return root
 }

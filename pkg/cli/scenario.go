@@ -30,16 +30,27 @@ type scenarioFlags struct {
 	configFlags
 	nodes, trace string
 	seed         uint64
+	power        bool
 }
 
-// add adds --nodes, --trace, --config, --wattpack-config and --seed.
+// add adds --nodes, --trace, --config, --wattpack-config, --power and --seed.
 func (f *scenarioFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.nodes, "nodes", "", "Take the nodes from this `FILE`, as kubectl get nodes -o yaml writes it; - for standard input")
 	flags.StringVar(&f.trace, "trace", "", "Take the pods from this CSV `FILE`: name, arrival_s, duration_s, cpu, memory")
 	flags.StringVar(&f.scheduler, "config", "", "Use this scheduler.yaml `FILE` in place of the shipped one")
 	flags.StringVar(&f.wattpack, "wattpack-config", "", "Use this wattpack.yaml `FILE` in place of the shipped one")
+	flags.BoolVar(&f.power, "power", false, "Drain, sleep and wake the nodes labelled "+apis.MaySleepKey+", as power.mode Active would")
 	flags.Uint64Var(&f.seed, "seed", 1, "Break ties with this `NUMBER`; the same seed gives the same result")
+}
+
+// options returns how to simulate a profile.
+func (f *scenarioFlags) options(s *scenario, profile string) simulate.Options {
+	options := simulate.Options{Config: s.config, Profile: profile, Seed: f.seed}
+	if f.power {
+		options.Power = &s.settings.Power
+	}
+	return options
 }
 
 // example reports whether the generated example stands in for files.

@@ -107,10 +107,6 @@ func (a *app) simulate(ctx context.Context, f *simulateFlags) error {
 	return a.printComparison(comparison)
 }
 
-func (f *simulateFlags) options(s *scenario, profile string) simulate.Options {
-	return simulate.Options{Config: s.config, Profile: profile, Seed: f.seed}
-}
-
 func (a *app) runProfiles(ctx context.Context, f *simulateFlags, s *scenario, record func(simulate.Event)) (results []*simulate.Result, err error) {
 	// One pod on one node finds a mistyped profile before the others have taken their time.
 	for _, profile := range f.profiles[1:] {

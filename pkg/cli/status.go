@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 	"github.com/wattpack/wattpack/pkg/live"
@@ -17,7 +18,7 @@ func (a *app) statusCommand() *cobra.Command {
 	var f configFlags
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show each node's load and watts",
+		Short: "Show each node's load, watts and power state",
 		Long: `Shows each node's requested and measured load, its draw, and where that figure comes from.
 Watts are a sensor's where Kepler reports one, and otherwise modelled from the node's power curve.`,
 		Example: `  wattpack status
@@ -45,6 +46,7 @@ func (a *app) status(ctx context.Context, f *configFlags) error {
 		return err
 	}
 	status := state.Status()
+	status.Power = cluster.PowerReport(ctx)
 	return a.print(status, func(p *page) { drawStatus(p, status) })
 }
 
@@ -68,6 +70,7 @@ func drawStatus(p *page, status live.Status) {
 		total = "~" + total + " (~ is a guess: 'wattpack doctor' says how to improve it)"
 	}
 	p.linef("Total: %s, %s, %s", live.Count(len(nodes), "node"), live.Count(status.Pods, "pod"), total)
+	drawPower(p, status)
 	p.notes(status.Notes)
 }
 
@@ -100,6 +103,8 @@ func powerSource(n live.NodeStatus) string {
 	switch {
 	case !n.Watts.Known:
 		return "unknown, not in the total"
+	case n.State == apis.Asleep && n.WattsSource == "":
+		return "modelled: standby"
 	case n.WattsSource == telemetry.KeplerEstimate:
 		return "modelled by Kepler"
 	case n.WattsSource == telemetry.KeplerRAPL:

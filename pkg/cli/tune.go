@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/simulate"
 	"github.com/wattpack/wattpack/pkg/simulate/tune"
 )
 
@@ -76,7 +75,7 @@ func (a *app) tune(ctx context.Context, f *tuneFlags) error {
 	}
 	bar := a.progress("Tuning "+f.profile, f.evaluations)
 	result, err := tune.Run(ctx, s.Scenario, tune.Options{
-		File: s.files.Scheduler.Data, Simulation: simulate.Options{Profile: f.profile, Seed: f.seed},
+		File: s.files.Scheduler.Data, Simulation: f.options(s, f.profile),
 		MaxWait: f.maxWait, Evaluations: f.evaluations, OnProgress: bar.step,
 	})
 	bar.close()

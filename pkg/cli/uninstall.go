@@ -15,9 +15,9 @@ import (
 )
 
 type uninstallFlags struct {
-	dryRun, yes bool
-	save        string
-	timeout     time.Duration
+	dryRun, yes, force bool
+	save               string
+	timeout            time.Duration
 }
 
 // uninstallReport is what was done or, in a dry run, what would be.
@@ -35,7 +35,8 @@ func (a *app) uninstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove Wattpack, and all that it wrote, from the cluster",
-		Long: `Saves your ConfigMaps, stops Wattpack's programs, and removes learned curves, what 'qps record' left, Wattpack's
+		Long: `Saves your ConfigMaps, stops Wattpack's programs, wakes every node, and removes our taints and annotations,
+what 'qps record' left, Wattpack's
 roles and its namespace. Your own annotations, labels and pods stay. Workloads that still name a Wattpack profile
 are listed, each with its fix. It asks first, and can be run again after any failure.`,
 		Example: `  wattpack uninstall --dry-run
@@ -46,8 +47,9 @@ are listed, each with its fix. It asks first, and can be run again after any fai
 	flags := cmd.Flags()
 	flags.BoolVar(&f.dryRun, "dry-run", false, "Show what would be done, and change nothing")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask; needed without a terminal")
+	flags.BoolVar(&f.force, "force", false, "Go on although a sleeping node does not come back")
 	flags.StringVar(&f.save, "save", "", "The `FILE` for your ConfigMaps, or - for standard output (default wattpack-backup-TIME.yaml)")
-	flags.DurationVar(&f.timeout, "timeout", 3*time.Minute, "Limit on each wait for pods or the namespace to go")
+	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "Limit on each wait: for nodes to wake, and for pods or a namespace to go")
 	return cmd
 }
 
@@ -68,6 +70,7 @@ func (a *app) uninstall(ctx context.Context, f *uninstallFlags) error {
 	if err != nil {
 		return err
 	}
+	u.Force = f.force
 	r := &uninstallReport{Server: cluster.Config.Host, DryRun: f.dryRun}
 	if r.Changes, err = u.Plan(ctx); err != nil {
 		return err

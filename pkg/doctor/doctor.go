@@ -57,6 +57,7 @@ func Examine(ctx context.Context, p Patient) *Report {
 	r.add("architectures", checkArchitectures(state, config))
 	r.add("model", checkModel(ctx, p.Cluster, state, config, settings)...)
 	if settings != nil {
+		r.add("power", checkPower(&settings.Power, p.Cluster.PowerReport(ctx), state.Nodes)...)
 		r.checkTelemetry(ctx, p, state, settings.Telemetry)
 	}
 	return r

@@ -63,6 +63,7 @@ func (s *State) placerWithout(ctx context.Context, config *profiles.Config, pod 
 		return nil, err
 	}
 	placer.Fleet.SetTelemetry(s.Telemetry)
+	placer.Fleet.SetPowerActive(s.PowerActive)
 	placer.Fleet.SetModel(s.Model)
 	for _, node := range s.Nodes {
 		placer.SetNode(node)

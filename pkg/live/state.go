@@ -28,6 +28,8 @@ type State struct {
 	// Model is the QPS model, or nil. modelFault says why an installed one is not here.
 	Model      *qps.Model
 	modelFault error
+	// PowerActive says that emptied nodes are put to sleep, which changes what they cost.
+	PowerActive bool
 	// Notes tell the user what is missing or was ignored.
 	Notes []string
 }

@@ -15,6 +15,8 @@ type Status struct {
 	Pods  int      `json:"pods"`
 	Watts float64  `json:"watts"`
 	Notes []string `json:"notes"`
+	// Power is the controller's report, if it has made one.
+	Power *apis.PowerReport `json:"power,omitempty"`
 }
 
 // Load is shares of a node, from 0 to 1.
@@ -25,13 +27,16 @@ type Load struct {
 
 // A NodeStatus is one node's load and draw.
 type NodeStatus struct {
-	Name       string           `json:"name"`
-	Ready      bool             `json:"ready"`
-	Cordoned   bool             `json:"cordoned"`
-	Pods       int              `json:"pods"`
-	Requested  Load             `json:"requested"`
-	Measured   Load             `json:"measured"`
-	LoadSource telemetry.Source `json:"loadSource,omitempty"`
+	Name  string          `json:"name"`
+	Ready bool            `json:"ready"`
+	State apis.PowerState `json:"state"`
+	// StateReason is empty for a node that is Awake.
+	StateReason string           `json:"stateReason,omitempty"`
+	Cordoned    bool             `json:"cordoned"`
+	Pods        int              `json:"pods"`
+	Requested   Load             `json:"requested"`
+	Measured    Load             `json:"measured"`
+	LoadSource  telemetry.Source `json:"loadSource,omitempty"`
 	// Watts is a reading from WattsSource if there is one, or else Curve at the measured
 	// or, failing that, the requested CPU. A node that is not Ready may be off, and is not modelled.
 	Watts       apis.Maybe         `json:"watts"`
@@ -62,6 +67,13 @@ func nodeStatus(node *v1.Node, pods []*v1.Pod, sample *telemetry.Sample) NodeSta
 		Requested: requested(node, pods),
 		Measured:  Load{sample.CPU, sample.Memory}, LoadSource: sample.Origins[telemetry.CPU].Source,
 		Watts: sample.Watts, WattsSource: sample.Origins[telemetry.Watts].Source, Curve: machine.Source,
+	}
+	power := apis.PowerStatusOf(node)
+	if n.State = power.State; n.State != apis.Awake {
+		n.StateReason = power.Reason
+	}
+	if !n.Watts.Known && n.State == apis.Asleep {
+		n.Watts = apis.Known(float64(machine.Standby))
 	}
 	if !n.Watts.Known && n.Ready {
 		n.Watts = apis.Known(float64(machine.Curve.At(sample.CPU.Or(n.Requested.CPU.Value))))

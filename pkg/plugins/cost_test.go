@@ -18,7 +18,7 @@ var (
 )
 
 // 100 · the cheapest cost / this cost. Four cores cost 8.333 W on a half-loaded R730,
-// 11.44 W on an empty one, and 56.48 W on one that could sleep.
+// 11.44 W on an empty one, and 18.77 W on one that could sleep.
 func TestAddedPower(t *testing.T) {
 	const nothing = "cpu=0 memory=0"
 	fourCores := plugintest.Pod("cpu=4 memory=1Gi")
@@ -27,9 +27,9 @@ func TestAddedPower(t *testing.T) {
 		{name: "nodes that can sleep are kept empty", pod: fourCores, powerActive: true, want: scored{
 			{half, 100},
 			{r730, 73},    // 8.333/11.44
-			{sleeper, 15}, // 8.333/56.48
-			{sleeper.With(plugintest.Pod(nothing, ownedByDaemonSet)), 15},
-			{sleeper.With(plugintest.Pod(nothing, annotated(v1.MirrorPodAnnotationKey+"=x"))), 15},
+			{sleeper, 44}, // 8.333/18.77
+			{sleeper.With(plugintest.Pod(nothing, ownedByDaemonSet)), 44},
+			{sleeper.With(plugintest.Pod(nothing, annotated(v1.MirrorPodAnnotationKey+"=x"))), 44},
 			{sleeper.Holding(nothing), 73},
 		}},
 		{name: "none sleeps without power management", pod: fourCores, want: scored{{half, 100}, {sleeper, 73}}},

@@ -74,7 +74,7 @@ type Contents struct {
 // Contents reads what deleting the namespace would lose.
 func (u *Uninstaller) Contents(ctx context.Context) (Contents, error) {
 	c := Contents{ConfigMaps: []string{}, Secrets: []string{}}
-	configMaps, err := u.client.CoreV1().ConfigMaps(apis.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
+	configMaps, err := u.client.CoreV1().ConfigMaps(apis.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt,metadata.name!=" + apis.PowerReportName})
 	if err != nil {
 		return c, unreadable(err)
 	}

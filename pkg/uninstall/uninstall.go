@@ -34,6 +34,9 @@ type step struct {
 
 // An Uninstaller works on one cluster.
 type Uninstaller struct {
+	// Force goes on although a node will not wake.
+	Force bool
+
 	client   kubernetes.Interface
 	metadata metadata.Interface
 	patience time.Duration
@@ -50,6 +53,8 @@ func New(cluster *live.Cluster, patience time.Duration) (*Uninstaller, error) {
 func (u *Uninstaller) steps() []step {
 	return []step{
 		{find: u.programs, settle: u.programsStopped},
+		{find: u.sleepers},
+		{find: u.agents, settle: u.agentsGone},
 		{find: u.nodeAnnotations},
 		{find: u.recordings, settle: u.recordingsGone},
 		{find: u.installed},

@@ -59,8 +59,8 @@ func expectPublishedWeights(t *testing.T, profile config.KubeSchedulerProfile) {
 
 func TestShippedFile(t *testing.T) {
 	c := load(t, string(manifests.SchedulerConfig), profiles.Options{})
-	expectProfiles(t, c, "wattpack", "wattpack-classic")
-	expectPublishedWeights(t, c.Profiles[1])
+	expectProfiles(t, c, "wattpack", "wattpack-inference", "wattpack-classic")
+	expectPublishedWeights(t, c.Profiles[2])
 }
 
 func TestPublishedFileLoadsUnchanged(t *testing.T) {

@@ -1,0 +1,19 @@
+apiVersion: config.wattpack.io/v1alpha1
+kind: WattpackConfiguration
+telemetry:
+  interval: 2s
+  window: 5s
+  prometheus: {url: "http://kube-prom-stack-kube-prome-prometheus.observability.svc:9090"}
+power:
+  mode: Active
+  nodes:
+    - name: node-3
+      powerOff: {agent: {}}
+      powerOn: {wakeOnLAN: {mac: "SLEEPER_MAC", subnet: 10.77.0.0/24}}
+  headroom: {podPercentile: 0}
+  idleFactor: 0
+  maxIdleCPUPercent: 100
+  minOnTime: 5s
+  minOffTime: 0s
+  drain: {cooldown: 0s}
+  timeouts: {silence: 12s}
