@@ -68,7 +68,7 @@ func TestAWeightEditTakesEffectAndLosesNoPod(t *testing.T) {
 		t.Errorf("pods per node = %v, want all %d on hungry or frugal", got, created)
 	}
 	wantPlaced(t, f, tornPod("after"), "frugal")
-	if loads := scheduler.LogLines("Configuration loaded"); len(loads) != 2 {
+	if loads := scheduler.LogLines(schedulerLoaded); len(loads) != 2 {
 		t.Errorf("the configuration was loaded %d times, want twice", len(loads))
 	}
 }
@@ -87,7 +87,7 @@ func TestABadEditChangesNothingAndSaysWhy(t *testing.T) {
 	waitForRejectedMetric(t, f, scheduler, 1)
 	wantMention(t, "the log", scheduler.Log(), "Configuration rejected", path)
 	wantPlaced(t, f, tornPod("during"), "frugal")
-	if loads := scheduler.LogLines("Configuration loaded"); len(loads) != 1 {
+	if loads := scheduler.LogLines(schedulerLoaded); len(loads) != 1 {
 		t.Errorf("the configuration was loaded %d times, want once", len(loads))
 	}
 
@@ -111,3 +111,5 @@ func TestARestartOnABadFileUsesTheLastGoodCopy(t *testing.T) {
 	wantMention(t, "the Event", f.WaitForEvent(cluster.SchedulerPod, "ConfigurationRejected").Message, path)
 	waitForRejectedMetric(t, f, scheduler, 1)
 }
+
+const schedulerLoaded = `"Configuration loaded" file="scheduler.yaml"`
