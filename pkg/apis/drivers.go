@@ -1,8 +1,11 @@
 package apis
 
 import (
+	"cmp"
+	"maps"
 	"net"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -120,12 +123,15 @@ func (p *Power) DriversOf(node string) *NodeDrivers {
 
 // targets refuses a target that two nodes share: stopping one would stop the other.
 type targets struct {
-	owners map[string]string
+	owners map[string][]claim
 	errs   field.ErrorList
 }
 
+// A claim is a node's hold on one system of a target, or with no system on all of it.
+type claim struct{ node, system string }
+
 func validateDrivers(path *field.Path, nodes []NodeDrivers) field.ErrorList {
-	t := &targets{owners: map[string]string{}}
+	t := &targets{owners: map[string][]claim{}}
 	names := map[string]bool{}
 	for i, n := range nodes {
 		at := path.Index(i)
@@ -141,8 +147,32 @@ func validateDrivers(path *field.Path, nodes []NodeDrivers) field.ErrorList {
 		if n.PowerOff.Plug != nil && n.PowerOn.Webhook == nil {
 			t.errs = append(t.errs, field.Required(on.Child("webhook"), "nothing else can wake a node whose plug is off"))
 		}
+		if sameCall(cmp.Or(n.PowerOff.Plug, n.PowerOff.Webhook), n.PowerOn.Webhook) {
+			t.errs = append(t.errs, field.Forbidden(on.Child("webhook"), "must differ from the call that powers off: calls are repeated, so a toggle would cut a running node"))
+		}
 	}
 	return t.errs
+}
+
+func sameCall(a, b *Webhook) bool {
+	return a != nil && b != nil && canonicalURL(a.URL) == canonicalURL(b.URL) && a.Body == b.Body &&
+		cmp.Or(a.Method, "POST") == cmp.Or(b.Method, "POST") && maps.Equal(a.Headers, b.Headers)
+}
+
+// canonicalURL is the same for the spellings of one address. A device that serves both http
+// and https is still one device.
+func canonicalURL(text string) string {
+	u, err := url.Parse(text)
+	if err != nil {
+		return text
+	}
+	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	if port := u.Port(); port != "" && port != "80" && port != "443" {
+		host = net.JoinHostPort(host, port)
+	}
+	query := strings.Split(u.RawQuery, "&")
+	slices.Sort(query)
+	return strings.TrimSuffix(host+strings.TrimRight(u.Path, "/")+"?"+strings.Join(query, "&"), "?")
 }
 
 func (t *targets) one(path *field.Path, choices string, set ...bool) {
@@ -151,16 +181,21 @@ func (t *targets) one(path *field.Path, choices string, set ...bool) {
 	}
 }
 
-func (t *targets) claim(path *field.Path, node string, target ...string) {
+func (t *targets) claim(path *field.Path, c claim, target ...string) {
 	key := strings.Join(target, "\x00")
-	if owner, taken := t.owners[key]; taken && owner != node {
-		t.errs = append(t.errs, field.Forbidden(path, "node "+owner+" has the same target"))
+	if i := slices.IndexFunc(t.owners[key], func(o claim) bool {
+		return o.node != c.node && (o.system == c.system || o.system == "" || c.system == "")
+	}); i >= 0 {
+		t.errs = append(t.errs, field.Forbidden(path, "node "+t.owners[key][i].node+" has the same target"))
 	}
-	t.owners[key] = node
+	t.owners[key] = append(t.owners[key], c)
 }
 
 func (t *targets) endpoint(path *field.Path, e Endpoint, authorizationKey string) {
 	t.errs = append(t.errs, checkURL(path.Child("url"), e.URL)...)
+	if e.CAKey != "" && e.InsecureSkipVerify {
+		t.errs = append(t.errs, field.Forbidden(path.Child("insecureSkipVerify"), "would leave caKey unused; set one of them"))
+	}
 	for _, key := range [][2]string{{"passwordKey", e.PasswordKey}, {"caKey", e.CAKey}, {"authorizationKey", authorizationKey}} {
 		if key[1] != "" && len(validation.IsConfigMapKey(key[1])) > 0 {
 			t.errs = append(t.errs, field.Invalid(path.Child(key[0]), field.OmitValueType{}, "must be the name of a key in the Secret "+PowerSecretName))
@@ -169,11 +204,20 @@ func (t *targets) endpoint(path *field.Path, e Endpoint, authorizationKey string
 }
 
 func (t *targets) redfish(path *field.Path, node string, r *Redfish) bool {
-	if r != nil {
-		t.endpoint(path.Child("redfish"), r.Endpoint, "")
-		t.claim(path.Child("redfish"), node, strings.ToLower(strings.TrimRight(r.URL, "/")), r.System)
+	if r == nil {
+		return false
 	}
-	return r != nil
+	path = path.Child("redfish")
+	t.endpoint(path, r.Endpoint, "")
+	if r.PasswordKey != "" && r.Username == "" {
+		t.errs = append(t.errs, field.Required(path.Child("username"), "a password is not sent without one"))
+	}
+	controller := strings.TrimSuffix(canonicalURL(r.URL), "/redfish/v1")
+	if strings.Contains(controller, "/redfish/v1/") || strings.Contains(controller, "?") {
+		t.errs = append(t.errs, field.Invalid(path.Child("url"), field.OmitValueType{}, "must be the controller's address alone; name a system under system"))
+	}
+	t.claim(path, claim{node, r.System}, "redfish", controller)
+	return true
 }
 
 func (t *targets) webhook(path *field.Path, node string, w *Webhook) bool {
@@ -182,7 +226,15 @@ func (t *targets) webhook(path *field.Path, node string, w *Webhook) bool {
 	}
 	t.endpoint(path, w.Endpoint, w.AuthorizationKey)
 	t.errs = append(t.errs, OneOf(path.Child("method"), w.Method, "", "GET", "POST", "PUT", "PATCH", "DELETE")...)
-	t.claim(path, node, "webhook", w.URL, w.Body)
+	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
+		at := path.Child("headers").Key(name)
+		if strings.EqualFold(name, "Authorization") {
+			t.errs = append(t.errs, field.Forbidden(at, "must not hold credentials; use authorizationKey"))
+		} else if len(validation.IsHTTPHeaderName(strings.ReplaceAll(name, "_", "-"))) > 0 || strings.ContainsAny(w.Headers[name], "\r\n") {
+			t.errs = append(t.errs, field.Invalid(at, field.OmitValueType{}, "must be a header's name, with a value of one line"))
+		}
+	}
+	t.claim(path, claim{node: node}, "webhook", canonicalURL(w.URL), w.Body)
 	return true
 }
 
@@ -192,8 +244,10 @@ func (t *targets) wakeOnLAN(path *field.Path, node string, w *WakeOnLAN) bool {
 	}
 	if mac, err := net.ParseMAC(w.MAC); err != nil || len(mac) != 6 {
 		t.errs = append(t.errs, field.Invalid(path.Child("mac"), w.MAC, "must be six bytes, such as 02:00:00:ab:cd:ef"))
+	} else if mac[0]&1 == 1 || slices.Max(mac) == 0 {
+		t.errs = append(t.errs, field.Invalid(path.Child("mac"), w.MAC, "must be one card's address, not a group's or all zeros"))
 	} else {
-		t.claim(path.Child("mac"), node, mac.String())
+		t.claim(path.Child("mac"), claim{node: node}, mac.String())
 	}
 	if subnet, err := netip.ParsePrefix(w.Subnet); err != nil || !subnet.Addr().Is4() {
 		t.errs = append(t.errs, field.Invalid(path.Child("subnet"), w.Subnet, "must be the node's IPv4 subnet, such as 192.168.1.0/24"))

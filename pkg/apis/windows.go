@@ -38,7 +38,8 @@ func (ws Windows) validate(path *field.Path) (errs field.ErrorList) {
 		}
 		w.start, w.end = timeOfDay("start", w.Start), timeOfDay("end", w.End)
 		var err error
-		if w.zone, err = time.LoadLocation(w.TimeZone); err != nil {
+		// Local would mean one thing to the controller and another to the command line.
+		if w.zone, err = time.LoadLocation(w.TimeZone); err != nil || w.TimeZone == "Local" {
 			errs = append(errs, field.Invalid(at.Child("timeZone"), w.TimeZone, "must be a name such as Europe/Athens"))
 		}
 		for j, day := range w.Days {
@@ -52,16 +53,16 @@ func (ws Windows) validate(path *field.Path) (errs field.ErrorList) {
 func (ws Windows) Allow(t time.Time) bool {
 	return len(ws) == 0 || slices.ContainsFunc(ws, func(w Window) bool {
 		local := t.In(w.zone)
-		now := sinceMidnight(local)
+		now, today := sinceMidnight(local), local.Weekday()
 		if w.start < w.end {
-			return now >= w.start && now < w.end && w.startsOn(local)
+			return now >= w.start && now < w.end && w.startsOn(today)
 		}
-		return now >= w.start && w.startsOn(local) || now < w.end && w.startsOn(local.AddDate(0, 0, -1))
+		return now >= w.start && w.startsOn(today) || now < w.end && w.startsOn((today+6)%7)
 	})
 }
 
-func (w Window) startsOn(day time.Time) bool {
-	return len(w.Days) == 0 || slices.Contains(w.Days, day.Format("Mon"))
+func (w Window) startsOn(day time.Weekday) bool {
+	return len(w.Days) == 0 || slices.Contains(w.Days, day.String()[:3])
 }
 
 func sinceMidnight(t time.Time) time.Duration {
