@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -25,19 +26,26 @@ func newClient(e *apis.Endpoint, secrets Secrets) (*http.Client, error) {
 		}
 	}
 	return &http.Client{
-		Transport:     bounded{&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}},
+		Transport:     guarded{&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
 }
 
-type bounded struct{ next http.RoundTripper }
+// guarded bounds an answer, and drops the text of one that is not plain success. That may
+// repeat our credentials, and errors end up on the Node for anyone to read.
+type guarded struct{ next http.RoundTripper }
 
-func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.next.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswer)
+func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := g.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	response.Body = http.MaxBytesReader(nil, response.Body, maxAnswer)
+	if response.StatusCode > http.StatusAccepted {
+		response.Body.Close()
+		response.Body = io.NopCloser(strings.NewReader(http.StatusText(response.StatusCode)))
+	}
+	return response, nil
 }
 
 // text returns a key's value without the newline that editors add, or "" for no key.

@@ -19,7 +19,7 @@ import (
 func redfishShutdown(ctx context.Context, target *apis.Redfish, secrets Secrets, nodeUUID string) error {
 	return withSystem(ctx, target, secrets, func(system *redfish.ComputerSystem) error {
 		if !sameUUID(system.UUID, nodeUUID) {
-			return fmt.Errorf("the system's UUID %.40q is not the node's %.40q; check the url and system", system.UUID, nodeUUID)
+			return fmt.Errorf("the system's UUID %.40q does not identify the node, whose UUID is %.40q; check the url and system", system.UUID, nodeUUID)
 		}
 		if system.PowerState == redfish.OffPowerState || system.PowerState == redfish.PoweringOffPowerState {
 			return nil
@@ -72,32 +72,41 @@ func findSystem(ctx context.Context, target *apis.Redfish, secrets Secrets) (*re
 		return nil, err
 	}
 	systems, err := connection.Service.Systems()
+	if target.System == "" && err == nil && len(systems) == 1 {
+		return systems[0], nil
+	}
+	// A named system is found even if another in its chassis does not answer.
+	var ids []string
+	for _, system := range systems {
+		if ids = append(ids, system.ID); target.System != "" && system.ID == target.System {
+			return system, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
-	for _, system := range systems {
-		if ids = append(ids, system.ID); system.ID == target.System || target.System == "" && len(systems) == 1 {
-			return system, nil
-		}
+	if len(ids) == 0 {
+		return nil, errors.New("it lists no systems; check the url")
 	}
 	slices.Sort(ids)
 	return nil, fmt.Errorf("set system to one of %q", ids)
 }
 
+// placeholderUUID is left in many boards by their firmware's vendor.
+const placeholderUUID = "03000200040005000006000700080009"
+
 // sameUUID allows for the two byte orders in which firmware reports the first three fields.
 func sameUUID(a, b string) bool {
 	x, errX := hex.DecodeString(strings.ReplaceAll(a, "-", ""))
 	y, errY := hex.DecodeString(strings.ReplaceAll(b, "-", ""))
-	// Boards without a UUID report all zeros or all ones, and would all match.
+	// Boards without a UUID report all zeros, all ones or the placeholder, and would all match.
 	if errX != nil || errY != nil || len(x) != 16 || slices.Min(x) == slices.Max(x) {
 		return false
 	}
-	if slices.Equal(x, y) {
-		return true
-	}
-	slices.Reverse(x[0:4])
-	slices.Reverse(x[4:6])
-	slices.Reverse(x[6:8])
-	return slices.Equal(x, y)
+	swapped := slices.Clone(x)
+	slices.Reverse(swapped[0:4])
+	slices.Reverse(swapped[4:6])
+	slices.Reverse(swapped[6:8])
+	orders := []string{hex.EncodeToString(x), hex.EncodeToString(swapped)}
+	return slices.Contains(orders, hex.EncodeToString(y)) && !slices.Contains(orders, placeholderUUID)
 }

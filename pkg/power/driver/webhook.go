@@ -24,8 +24,8 @@ func callWebhook(ctx context.Context, hook *apis.Webhook, secrets Secrets) error
 		return err
 	}
 	response, err := client.Do(request)
-	if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
-		return fmt.Errorf("webhook at %s: %w", request.URL.Host, withURL.Err)
+	if err != nil {
+		return fmt.Errorf("webhook at %s: %w", request.URL.Host, withoutURL(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
@@ -34,16 +34,24 @@ func callWebhook(ctx context.Context, hook *apis.Webhook, secrets Secrets) error
 	return nil
 }
 
+func withoutURL(err error) error {
+	if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
+		return withURL.Err
+	}
+	return err
+}
+
 func webhookRequest(ctx context.Context, hook *apis.Webhook, secrets Secrets) (*http.Request, error) {
 	password, passwordErr := secrets.text(hook.PasswordKey)
 	authorization, authorizationErr := secrets.text(hook.AuthorizationKey)
 	request, err := http.NewRequestWithContext(ctx, cmp.Or(hook.Method, http.MethodPost), hook.URL, strings.NewReader(hook.Body))
-	if err := errors.Join(passwordErr, authorizationErr, err); err != nil {
+	if err := errors.Join(passwordErr, authorizationErr, withoutURL(err)); err != nil {
 		return nil, err
 	}
 	for name, value := range hook.Headers {
 		request.Header.Set(name, value)
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host) // net/http ignores the header
 	if hook.Username != "" || password != "" {
 		request.SetBasicAuth(hook.Username, password)
 	}
