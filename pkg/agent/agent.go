@@ -4,6 +4,8 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -30,7 +32,7 @@ type View struct {
 	Pods []*v1.Pod
 	// Others are the nodes that the controller manages, with their annotations alone.
 	Others []*v1.Node
-	// Power is nil while wattpack.yaml is missing or has never been valid.
+	// Power is from the last valid wattpack.yaml, and nil until there is one.
 	Power *apis.Power
 }
 
@@ -74,9 +76,27 @@ func (a *Agent) Step(ctx context.Context, v View) {
 	if a.PowerOff != nil && mustPowerOff(v, a.BootID, now) && now.Sub(a.poweredOff) >= powerOffInterval {
 		a.poweredOff = now
 		log.Info("Powering off, as the controller asks")
+		// A call that hangs must not keep the agent from waking others.
+		ctx, cancel := context.WithTimeout(ctx, powerOffInterval)
+		defer cancel()
 		if err := a.PowerOff(ctx); err != nil {
 			log.Error(err, "Could not power off")
 		}
+	}
+}
+
+// confirming asks the API server just before a power-off. The watches of the node and of its
+// pods lag apart, and a broken one keeps showing a request that was withdrawn.
+func (a *Agent) confirming(fetch func(context.Context) (View, error), powerOff func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		v, err := fetch(ctx)
+		if err != nil {
+			return fmt.Errorf("confirming the request: %w", err)
+		}
+		if !mustPowerOff(v, a.BootID, a.Clock.Now()) {
+			return errors.New("the request no longer holds, or a pod has been bound here")
+		}
+		return powerOff(ctx)
 	}
 }
 
@@ -88,8 +108,8 @@ func mustPowerOff(v View, bootID string, now time.Time) bool {
 	}
 	drivers := v.Power.DriversOf(v.Node.Name)
 	return drivers != nil && drivers.PowerOff.UsesAgent() &&
-		v.Node.Labels[apis.MaySleepKey] == "true" && !apis.IsControlPlane(v.Node) && apis.HasSleepTaint(v.Node) &&
-		apis.PowerStatusOf(v.Node).RequestsStop(bootID, now) && !slices.ContainsFunc(v.Pods, apis.Occupies)
+		v.Node.Labels[apis.MaySleepKey] == "true" && !apis.IsControlPlane(v.Node) && !v.Node.Spec.Unschedulable &&
+		apis.HasSleepTaint(v.Node) && apis.PowerStatusOf(v.Node).RequestsStop(bootID, now) && !slices.ContainsFunc(v.Pods, apis.Occupies)
 }
 
 // toWake returns the cards, on this node's subnets, of the nodes that are being woken.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
@@ -51,17 +52,20 @@ func run(ctx context.Context, o options) error {
 	if o.node == "" {
 		return errors.New("pass --node, or set NODE_NAME")
 	}
+	a := &Agent{
+		Clock: clock.RealClock{}, Wake: SendMagicPacket,
+		CPU: &Throttle{Dir: o.cpufreqDir, StateFile: filepath.Join(o.stateDir, "frequencies.json")},
+	}
+	// Before anything else is needed: its lack may be why the last run ended.
+	if err := a.CPU.Restore(); err != nil {
+		klog.ErrorS(err, "Could not restore the CPU's frequency")
+	}
 	bootID, err := os.ReadFile(o.bootIDFile)
 	if err != nil {
 		return fmt.Errorf("--boot-id-file: %w", err)
 	}
-	a := &Agent{
-		Clock: clock.RealClock{}, BootID: strings.TrimSpace(string(bootID)), PowerOff: o.powerOff(), Wake: SendMagicPacket,
-		CPU: &Throttle{Dir: o.cpufreqDir, StateFile: filepath.Join(o.stateDir, "frequencies.json")},
-	}
-	// Before the API server is needed: it may be why the last run ended.
-	if err := a.CPU.Restore(); err != nil {
-		klog.ErrorS(err, "Could not restore the CPU's frequency")
+	if a.BootID = strings.TrimSpace(string(bootID)); a.BootID == "" {
+		return fmt.Errorf("--boot-id-file: %s is empty", o.bootIDFile)
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", o.kubeconfig)
 	if err != nil {
@@ -73,6 +77,9 @@ func run(ctx context.Context, o options) error {
 	} else if err != nil {
 		return err
 	}
+	if powerOff := o.powerOff(); powerOff != nil {
+		a.PowerOff = a.confirming(w.fetch, powerOff)
+	}
 	klog.InfoS("Watching", "version", manifests.Version(), "node", o.node, "bootID", a.BootID)
 	return a.Run(ctx, w.view, w.changed)
 }
@@ -81,7 +88,9 @@ func (o options) powerOff() func(context.Context) error {
 	switch {
 	case len(o.command) > 0:
 		return func(ctx context.Context) error {
-			if output, err := exec.CommandContext(ctx, o.command[0], o.command[1:]...).CombinedOutput(); err != nil {
+			cmd := exec.CommandContext(ctx, o.command[0], o.command[1:]...)
+			cmd.WaitDelay = time.Second // a child of its own may keep the output open
+			if output, err := cmd.CombinedOutput(); err != nil {
 				return fmt.Errorf("%s: %w: %.200s", o.command[0], err, output)
 			}
 			return nil

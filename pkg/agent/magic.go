@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"net"
 	"net/netip"
 
@@ -20,6 +21,9 @@ func SendMagicPacket(target *apis.WakeOnLAN) error {
 	subnet, err := netip.ParsePrefix(target.Subnet)
 	if err != nil {
 		return err
+	}
+	if !subnet.Addr().Is4() {
+		return fmt.Errorf("%s is not an IPv4 subnet", subnet)
 	}
 	broadcast := subnet.Addr().As4()
 	binary.BigEndian.PutUint32(broadcast[:], binary.BigEndian.Uint32(broadcast[:])|^uint32(0)>>subnet.Bits())

@@ -3,6 +3,7 @@ package agent
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -66,10 +67,11 @@ func (t *Throttle) Restore() error {
 	if err == nil {
 		err = json.Unmarshal(data, &earlier)
 	}
-	if err == nil {
-		t.lowered, err = false, t.write(earlier)
-	}
 	if err != nil {
+		return fmt.Errorf("the frequencies to restore, in %s: %w", t.StateFile, err)
+	}
+	t.lowered = false
+	if err := t.write(earlier); err != nil {
 		return err
 	}
 	return os.Remove(t.StateFile)
@@ -77,6 +79,9 @@ func (t *Throttle) Restore() error {
 
 func (t *Throttle) save(caps map[string]string) error {
 	data, err := json.Marshal(caps)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(t.StateFile), 0o700)
+	}
 	if err == nil {
 		err = os.WriteFile(t.StateFile+".new", data, 0o600)
 	}
@@ -86,9 +91,12 @@ func (t *Throttle) save(caps map[string]string) error {
 	return os.Rename(t.StateFile+".new", t.StateFile)
 }
 
-func (t *Throttle) write(caps map[string]string) (err error) {
+// write passes over a policy that has gone, which would otherwise fail every later Restore.
+func (t *Throttle) write(caps map[string]string) (errs error) {
 	for policy, kHz := range caps {
-		err = errors.Join(err, os.WriteFile(filepath.Join(t.Dir, policy, "scaling_max_freq"), []byte(kHz), 0o600))
+		if err := os.WriteFile(filepath.Join(t.Dir, policy, "scaling_max_freq"), []byte(kHz), 0o600); !errors.Is(err, fs.ErrNotExist) {
+			errs = errors.Join(errs, err)
+		}
 	}
-	return err
+	return errs
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ import (
 // full clientset would double the agent's memory.
 type watcher struct {
 	client  rest.Interface
+	node    string
 	changed chan struct{}
 	synced  []cache.InformerSynced
 
@@ -38,7 +40,7 @@ func watch(ctx context.Context, config *rest.Config, node string) (*watcher, err
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{client: client, changed: make(chan struct{}, 1)}
+	w := &watcher{client: client, node: node, changed: make(chan struct{}, 1)}
 	whole := func(object any) any { return object }
 	w.own = w.follow(ctx, "nodes", "", fields.OneTermEqualSelector("metadata.name", node), &v1.Node{}, whole)
 	w.pods = w.follow(ctx, "pods", "", fields.OneTermEqualSelector("spec.nodeName", node), &v1.Pod{}, slimPod)
@@ -112,6 +114,26 @@ func (w *watcher) view() View {
 		v.Node = own[0]
 	}
 	return v
+}
+
+// fetch reads the agent's own node and pods afresh. It lists, as the agent has no right to get.
+func (w *watcher) fetch(ctx context.Context) (View, error) {
+	list := func(resource, field string, into runtime.Object) error {
+		return w.client.Get().Resource(resource).Param("fieldSelector", fields.OneTermEqualSelector(field, w.node).String()).Do(ctx).Into(into)
+	}
+	var nodes v1.NodeList
+	var pods v1.PodList
+	if err := errors.Join(list("nodes", "metadata.name", &nodes), list("pods", "spec.nodeName", &pods)); err != nil {
+		return View{}, err
+	}
+	v := View{Power: w.power.Load()}
+	if len(nodes.Items) == 1 {
+		v.Node = &nodes.Items[0]
+	}
+	for i := range pods.Items {
+		v.Pods = append(v.Pods, &pods.Items[i])
+	}
+	return v, nil
 }
 
 func items[T any](store cache.Store) (all []T) {
