@@ -25,13 +25,14 @@ func (r *round) shortOf(share float64) shortfall {
 	var nodes int
 	var free, requested Amount
 	typical := r.history.typical.times(share)
-	// Room for a pod that no node could hold is not worth keeping.
+	// Room that no closed node could supply is no reason to open one. That is judged by the
+	// whole pod at either share, or a node just too small would sleep and wake by turns.
 	var fits, couldFit bool
 	for _, s := range r.slots {
 		if !s.general {
 			continue
 		}
-		couldFit = couldFit || s.size.holds(typical)
+		couldFit = couldFit || !s.open && s.size.holds(r.history.typical)
 		if s.open {
 			nodes++
 			free, requested = free.plus(s.free), requested.plus(s.size.minus(s.free))

@@ -24,6 +24,10 @@ type History struct {
 	evictions []eviction
 	// nextSearch spaces out the searches for a node to drain, which cost the most.
 	nextSearch time.Time
+	// partner names the node woken for a swap, which must not sleep before the next search.
+	partner string
+	// misfits are the pending pods found to fit nowhere in the present pass over the queue.
+	misfits map[types.UID]bool
 }
 
 type nodeHistory struct {
@@ -64,8 +68,9 @@ func (h *History) node(name string) *nodeHistory {
 // newFor is how long after its creation a pod can still be news. It allows for a slow cache.
 const newFor = 2 * time.Minute
 
-// observe takes in the pods that have arrived, and forgets what is too old to matter.
-func (h *History) observe(c *Cluster) {
+// observe takes in the pods that have arrived, and forgets what is too old to matter. Of the
+// pending pods only the housed count: headroom for one that fits nowhere would wake a node.
+func (h *History) observe(c *Cluster, housed []*Pod) {
 	if h.seen == nil {
 		h.seen = map[types.UID]time.Time{}
 	}
@@ -85,7 +90,7 @@ func (h *History) observe(c *Cluster) {
 	for _, n := range c.Nodes {
 		note(n.Pods)
 	}
-	note(c.Pending)
+	note(housed)
 	for uid, created := range h.seen {
 		if !created.After(horizon) {
 			delete(h.seen, uid)

@@ -19,7 +19,11 @@ type round struct {
 	byName    map[string]*slot
 	// mixed says that the nodes differ in CPU architecture.
 	mixed bool
-	plan  Plan
+	// strays remembers mayStray's answers, each of which takes a look at every node.
+	strays map[origin]bool
+	// effort is what the queue has cost so far; see maxEffort.
+	effort int
+	plan   Plan
 }
 
 // A slot is a node as it will be once this round's decisions have played out.
@@ -44,11 +48,10 @@ type shape struct {
 
 // Decide plans one round. It leaves placement changed, for the caller to undo.
 func Decide(c *Cluster, history *History, placement Placement) Plan {
-	history.observe(c)
 	r := newRound(c, history, placement)
 	// Need comes first, and a round that adds a node takes none away.
 	r.answerSummonses()
-	r.housePending()
+	history.observe(c, r.housePending())
 	r.keepHeadroom()
 	growing := len(r.plan.Actions) > 0
 	r.continueDrains()
@@ -61,7 +64,7 @@ func Decide(c *Cluster, history *History, placement Placement) Plan {
 }
 
 func newRound(c *Cluster, history *History, placement Placement) *round {
-	r := &round{Cluster: c, history: history, placement: placement, byName: make(map[string]*slot, len(c.Nodes))}
+	r := &round{Cluster: c, history: history, placement: placement, byName: make(map[string]*slot, len(c.Nodes)), strays: map[origin]bool{}}
 	if c.Explain {
 		r.plan.Reasons = map[string]string{}
 	}

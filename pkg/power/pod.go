@@ -1,6 +1,7 @@
 package power
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,6 +38,8 @@ type Pod struct {
 	resident bool
 	// pin says why it is never evicted, whatever its workload's state, or is empty.
 	pin string
+	// selection is the same for pods that select the same nodes.
+	selection string
 }
 
 // NewPod returns the view of a pod. movable says that its scheduler is one whose pods may be moved.
@@ -45,6 +48,12 @@ func NewPod(object *v1.Pod, movable bool) *Pod {
 	p := &Pod{
 		Object: object, resident: apis.BelongsToNode(object),
 		requests: Amount{float64(resources.GetMilliCPU()) / 1000, float64(resources.GetMemory())},
+	}
+	if len(object.Spec.NodeSelector) > 0 {
+		p.selection = fmt.Sprintf("%q", object.Spec.NodeSelector)
+	}
+	if affinity := object.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+		p.selection += affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.String()
 	}
 	owner := metav1.GetControllerOfNoCopy(object)
 	switch {
@@ -90,18 +99,26 @@ func (r *round) whyPinned(p *Pod, from *slot) string {
 	return ""
 }
 
+// An origin is all that mayStray depends on, of a pod and its node.
+type origin struct{ selection, arch string }
+
 // mayStray reports whether a pod's replacement could go to an architecture that it does
 // not allow by name. The scheduler, not the planner, picks its node.
 func (r *round) mayStray(p *Pod, from *slot) bool {
-	own, required := from.Object.Labels[v1.LabelArchStable], nodeaffinity.GetRequiredNodeAffinity(p.Object)
-	return slices.ContainsFunc(r.slots, func(s *slot) bool {
+	key := origin{p.selection, from.Object.Labels[v1.LabelArchStable]}
+	if strays, known := r.strays[key]; known {
+		return strays
+	}
+	required := nodeaffinity.GetRequiredNodeAffinity(p.Object)
+	r.strays[key] = slices.ContainsFunc(r.slots, func(s *slot) bool {
 		arch := s.Object.Labels[v1.LabelArchStable]
-		if arch == own || namesArchitecture(p.Object, arch) {
+		if arch == key.arch || namesArchitecture(p.Object, arch) {
 			return false
 		}
 		matches, _ := required.Match(s.Object)
 		return matches
 	})
+	return r.strays[key]
 }
 
 func namesArchitecture(pod *v1.Pod, arch string) bool {

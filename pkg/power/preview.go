@@ -24,9 +24,9 @@ func Foresee(c Cluster, history *History, placement Placement) Preview {
 	config := *c.Config
 	config.IdleFactor, config.MinOnTime, config.Drain.Cooldown = 0, apis.For(0), apis.For(0)
 	c.Config, c.Explain = &config, true
-	history.observe(&c)
+	history.partner = ""
 	r := newRound(&c, history, placement)
-	r.housePending()
+	history.observe(&c, r.housePending())
 	r.plan.Actions = nil
 	r.findWhyAwake()
 	r.sleepEmpty()

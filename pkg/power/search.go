@@ -69,7 +69,7 @@ func (r *round) startDrain() {
 	if r.Now.Before(r.history.nextSearch) || draining >= r.Config.Drain.MaxConcurrent || r.booting() {
 		return
 	}
-	r.history.nextSearch = r.Now.Add(searchInterval)
+	r.history.nextSearch, r.history.partner = r.Now.Add(searchInterval), ""
 	moves := r.rankMoves(r.drainable(), r.swapPartners())
 	for _, m := range moves[:min(len(moves), maxConfirmed)] {
 		undo := r.whatIf()
@@ -77,6 +77,7 @@ func (r *round) startDrain() {
 			undo()
 			m.from.skipUntil = r.Now.Add(skipTime)
 		} else if m.with != nil {
+			r.history.partner = m.with.Object.Name
 			r.act(Wake, m.with, "it can replace %s, and save %.0f W", m.from.Object.Name, m.watts)
 			return
 		} else {

@@ -84,6 +84,10 @@ func (r *round) sleepEmpty() {
 		if s.State != apis.Awake || s.guests > 0 || r.whyAwake(s) != "" {
 			continue
 		}
+		if s.Object.Name == r.history.partner {
+			r.stays(s, "it was woken to replace a more wasteful node")
+			continue
+		}
 		if wait := time.Duration(r.Config.IdleFactor * float64(s.breakEven())); r.Now.Sub(s.emptySince) < wait {
 			r.stays(s, "it is empty, and sleeps once it has idled past its break-even time")
 			continue

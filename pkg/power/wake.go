@@ -5,11 +5,19 @@ import (
 	"iter"
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// maxPending bounds a round's work. The rest of a longer queue is housed in later rounds.
-const maxPending = 1000
+// maxEffort bounds a round's questions to the framework about pending pods; the rest of a
+// longer queue is housed in later rounds. One about a pod with a spread or an affinity has
+// the whole cluster's pods counted, and so costs one more for every nodesPerEffort nodes.
+const (
+	maxEffort      = 1000
+	nodesPerEffort = 200
+)
 
 // answerSummonses brings back the nodes that are wanted for their own sake.
 func (r *round) answerSummonses() {
@@ -41,25 +49,49 @@ func (r *round) bringUp(s *slot, reason string) {
 	r.act(verb, s, "%s", reason)
 }
 
-// housePending finds each pending pod a node that is up, is booting, or can be woken. A pod
-// that would fit nowhere wakes nothing.
-func (r *round) housePending() {
-	pending := r.Pending[:min(len(r.Pending), maxPending)]
+// housePending finds each pending pod a node that is up, is booting, or can be woken, and
+// returns those that have one. A pod that would fit nowhere wakes nothing. A round that runs
+// out of effort leaves such pods for the next to skip, so that they starve none behind them.
+func (r *round) housePending() (housed []*Pod) {
+	h := r.history
+	pending := slices.DeleteFunc(slices.Clone(r.Pending), func(p *Pod) bool { return h.misfits[p.Object.UID] })
 	var unhoused Amount
 	for _, p := range pending {
 		unhoused = unhoused.plus(p.requests)
 	}
+	if h.misfits == nil {
+		h.misfits = map[types.UID]bool{}
+	}
 	for _, p := range pending {
-		s := r.byName[r.placement.FirstFit(p.Object, r.withRoom(p))]
+		if r.effort >= maxEffort {
+			break
+		}
+		s := r.firstFit(p.Object, r.withRoom(p))
 		if s == nil {
 			s = r.wakeFor(p, unhoused)
 		}
-		if unhoused = unhoused.minus(p.requests); s != nil {
-			r.placement.Add(p.Object, s.Object.Name)
-			s.add(p.requests)
-			s.taken = true
+		if unhoused = unhoused.minus(p.requests); s == nil {
+			h.misfits[p.Object.UID] = true
+			continue
 		}
+		r.placement.Add(p.Object, s.Object.Name)
+		s.add(p.requests)
+		s.taken, housed = true, append(housed, p)
 	}
+	// A pass ends with the queue, or when it has no more misfits to get past.
+	if r.effort < maxEffort || len(h.misfits) == len(r.Pending)-len(pending) {
+		clear(h.misfits)
+	}
+	return housed
+}
+
+// firstFit asks the framework, and charges the round for it.
+func (r *round) firstFit(pod *v1.Pod, nodes iter.Seq[string]) *slot {
+	r.effort++
+	if a := pod.Spec.Affinity; len(pod.Spec.TopologySpreadConstraints) > 0 || a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
+		r.effort += len(r.slots) / nodesPerEffort
+	}
+	return r.byName[r.placement.FirstFit(pod, nodes)]
 }
 
 // withRoom yields the open nodes that pass by arithmetic.
@@ -76,20 +108,45 @@ func (r *round) withRoom(p *Pod) iter.Seq[string] {
 // wakeFor brings up the best node that the pod really fits.
 func (r *round) wakeFor(p *Pod, demand Amount) *slot {
 	candidates := r.sleepers(p.requests, demand)
-	if len(candidates) == 0 {
-		return nil
+	// One pass with a lenient pod rules out most, since every change of a node costs the framework a fresh start.
+	lenient := leniently(p.Object)
+	untried := func(yield func(string) bool) {
+		for len(candidates) > 0 {
+			name := candidates[0].Object.Name
+			if candidates = candidates[1:]; !yield(name) {
+				return
+			}
+		}
 	}
-	// One at a time: opening them all would change what a spread constraint allows.
-	for _, s := range candidates {
+	for len(candidates) > 0 {
+		s := r.firstFit(lenient, untried)
+		if s == nil {
+			break
+		}
+		// One at a time: opening them all would change what a spread constraint allows.
 		mark := r.placement.Mark()
 		r.placement.SetNode(apis.AsIfAwake(s.Object))
-		fits := r.placement.FirstFit(p.Object, slices.Values([]string{s.Object.Name})) != ""
+		fits := r.firstFit(p.Object, slices.Values([]string{s.Object.Name})) != nil
 		if r.placement.Undo(mark); fits {
 			r.bringUp(s, "pod "+p.String()+" is waiting")
 			return s
 		}
 	}
 	return nil
+}
+
+// leniently returns a pod that fits a sleeping node if the given one would once it woke.
+func leniently(pod *v1.Pod) *v1.Pod {
+	lenient := *pod
+	lenient.Spec.Tolerations = append(slices.Clip(pod.Spec.Tolerations),
+		v1.Toleration{Key: apis.SleepTaintKey, Operator: v1.TolerationOpExists},
+		v1.Toleration{Key: v1.TaintNodeNotReady, Operator: v1.TolerationOpExists},
+		v1.Toleration{Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists})
+	// With those tolerations, a spread that honours taints would count every sleeping node.
+	lenient.Spec.TopologySpreadConstraints = slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c v1.TopologySpreadConstraint) bool {
+		return c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == v1.NodeInclusionPolicyHonor
+	})
+	return &lenient
 }
 
 // lookahead is the growth, as a share of what runs now, that a wake allows for. Waking for
