@@ -82,7 +82,13 @@ func HasSleepTaint(node *v1.Node) bool {
 
 // EndsWithSleep reports whether a taint is one that a node loses by waking.
 func EndsWithSleep(t v1.Taint) bool {
-	return t.Key == SleepTaintKey || t.Key == v1.TaintNodeNotReady || t.Key == v1.TaintNodeUnreachable
+	switch t.Key {
+	case SleepTaintKey, v1.TaintNodeNotReady, v1.TaintNodeUnreachable,
+		// Calico, Cilium and cloud controllers mark a node that has shut down.
+		v1.TaintNodeNetworkUnavailable, "node.cilium.io/agent-not-ready", "node.cloudprovider.kubernetes.io/shutdown":
+		return true
+	}
+	return false
 }
 
 // AsIfAwake returns a shallow copy of a node as it will be once it is back.

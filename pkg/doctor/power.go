@@ -32,6 +32,8 @@ func checkPower(config *apis.Power, report *apis.PowerReport, nodes []*v1.Node) 
 		if status := apis.PowerStatusOf(node); status.State == apis.Failed {
 			findings = append(findings, failure("node "+node.Name+" failed to wake, which pauses all sleeping",
 				"mend the cause and run 'wattpack wake "+node.Name+"', or switch it on by hand", status.Reason))
+		} else if status.State == apis.Asleep && why != "" {
+			findings = append(findings, failure("node "+node.Name+" is asleep, and may not come back", "mend the cause, or switch it on by hand", why))
 		}
 	}
 	for _, d := range config.Nodes {

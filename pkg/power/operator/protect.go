@@ -40,7 +40,9 @@ func runsWattpack(p *power.Pod) bool { return p.Object.Namespace == apis.Namespa
 func whyUndrivable(n *power.Node, drivers *apis.NodeDrivers) string {
 	switch {
 	case drivers == nil:
-		n.Unreachable = true
+		if n.State == apis.Asleep {
+			n.Summons = "its drivers were removed while it slept" // the wake fails, and says so
+		}
 		return "it has no drivers under power.nodes, and so no way to be woken"
 	case n.Object.Status.NodeInfo.BootID == "":
 		return "it reports no boot ID, which a stop request is bound to"

@@ -56,6 +56,9 @@ func (o *Operator) report(ctx context.Context, s *survey, result outcome, mode a
 		if n.State != apis.Awake {
 			reason = s.status[name].Reason
 		}
+		if n.State == apis.Asleep && n.Unreachable {
+			reason = s.cannotSleep[name]
+		}
 		if len(r.Nodes) < maxReported {
 			r.Nodes[name] = apis.NodeReport{
 				CannotSleep: cut(s.cannotSleep[name]), Reason: cut(reason), WouldSleep: wouldSleep, SavingWatts: math.Round(saving + float64(would)),

@@ -141,10 +141,14 @@ func (w *Waker) bringBack(ctx context.Context, name string) error {
 		}
 		return false, err
 	})
-	if wait.Interrupted(err) && ctx.Err() == nil {
-		return errors.Join(fmt.Errorf("it was not back within %s", w.Patience), seen.DriverError)
+	switch {
+	case !wait.Interrupted(err) || ctx.Err() != nil:
+		return err
+	case seen.DriverError != nil:
+		// Not wrapped: a Secret that is not found must not pass for a Node that is not.
+		return fmt.Errorf("it was not back within %s: %s", w.Patience, seen.DriverError.Error())
 	}
-	return err
+	return fmt.Errorf("it was not back within %s", w.Patience)
 }
 
 func (w *Waker) next(seen *power.Observation) (apis.PowerStatus, bool) {
@@ -161,11 +165,8 @@ func (w *Waker) next(seen *power.Observation) (apis.PowerStatus, bool) {
 	case apis.Asleep, apis.Failed:
 		next, changed = begin(power.Wake), true
 	}
-	if next.State == apis.Awake && !changed && next.Reason == reason && next.RetryAfter.IsZero() {
-		changed = true // the controller saw it come back first
-	}
-	if changed && next.State == apis.Awake {
-		next.RetryAfter = seen.Now.Add(staysUp)
+	if until := seen.Now.Add(staysUp); next.State == apis.Awake && until.Sub(next.RetryAfter) > time.Minute {
+		next.RetryAfter, changed = until, true
 	}
 	return next, changed
 }
