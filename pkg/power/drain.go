@@ -121,7 +121,12 @@ func (r *round) awaitsReplacement(s *slot) bool {
 			left[e.workload] = true
 		}
 	}
-	short := func(p *Pod) bool { return p.Workload != nil && left[p.Workload.Key] && !p.Workload.whole() }
-	return len(left) > 0 && (slices.ContainsFunc(r.Pending, short) ||
+	// After a restart, any workload with a pod younger than the drain may be one that left.
+	forgotten := s.Since.Before(r.history.began)
+	short := func(p *Pod) bool {
+		w := p.Workload
+		return w != nil && !w.whole() && (left[w.Key] || forgotten && !w.Newest.Before(s.Since))
+	}
+	return (len(left) > 0 || forgotten) && (slices.ContainsFunc(r.Pending, short) ||
 		slices.ContainsFunc(r.slots, func(s *slot) bool { return slices.ContainsFunc(s.pods, short) }))
 }

@@ -112,7 +112,7 @@ func TestOnePodOfAWorkloadMovesAtATime(t *testing.T) {
 	w.deploy(replica("api", 1), "from", "to")
 	w.run(2 * tick)
 	w.expect("Drain from", "Evict web-1", "Evict api-3")
-	w.run(podDelay)
+	w.run(startTime)
 	w.expect()
 	w.run(tick)
 	w.expect("Evict web-2")
@@ -172,6 +172,15 @@ func TestADrainSurvivesARestartAtEveryStep(t *testing.T) {
 		w.run(tick)
 	}
 	w.expect(drained...)
+}
+
+func TestARestartStillAwaitsTheReplacement(t *testing.T) {
+	w, web := drainable(t)
+	web.crashes = true
+	w.run(2 * tick)
+	w.history = power.History{}
+	w.run(15 * time.Minute)
+	w.expect("Drain from", "Evict web-1", "Abort from")
 }
 
 func TestSwapsAWastefulNodeWhenThatPays(t *testing.T) {

@@ -16,6 +16,8 @@ const (
 // History is what a planner remembers between rounds; its zero value is ready for use.
 // Losing it is safe: every wait starts again.
 type History struct {
+	// began is the time of the first round.
+	began time.Time
 	nodes map[string]*nodeHistory
 	// seen holds, with the time of the last round, the pods too young to tell by age alone.
 	seen      map[types.UID]time.Time
@@ -72,7 +74,7 @@ const newFor = 2 * time.Minute
 // pending pods only the housed count: headroom for one that fits nowhere would wake a node.
 func (h *History) observe(c *Cluster, housed []*Pod) {
 	if h.seen == nil {
-		h.seen = map[types.UID]time.Time{}
+		h.began, h.seen = c.Now, map[types.UID]time.Time{}
 	}
 	horizon, before := c.Now.Add(-newFor), len(h.arrivals)
 	note := func(pods []*Pod) {

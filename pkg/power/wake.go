@@ -59,7 +59,8 @@ func (r *round) housePending() (housed []*Pod) {
 	for _, p := range pending {
 		unhoused = unhoused.plus(p.requests)
 	}
-	if h.misfits == nil {
+	known := len(h.misfits)
+	if known == 0 {
 		h.misfits = map[types.UID]bool{}
 	}
 	for _, p := range pending {
@@ -79,7 +80,7 @@ func (r *round) housePending() (housed []*Pod) {
 		s.taken, housed = true, append(housed, p)
 	}
 	// A pass ends with the queue, or when it has no more misfits to get past.
-	if r.effort < maxEffort || len(h.misfits) == len(r.Pending)-len(pending) {
+	if r.effort < maxEffort || len(h.misfits) == known {
 		clear(h.misfits)
 	}
 	return housed
@@ -131,8 +132,19 @@ func (r *round) wakeFor(p *Pod, demand Amount) *slot {
 			r.bringUp(s, "pod "+p.String()+" is waiting")
 			return s
 		}
+		if s.State == apis.Asleep { // a spread refused it, and would refuse the rest of its domain
+			candidates = slices.DeleteFunc(candidates, func(o *slot) bool { return sameDomains(p.Object, s.Object, o.Object) })
+		}
 	}
 	return nil
+}
+
+// sameDomains leaves host names out: a node that sleeps has no pods to skew its own domain.
+func sameDomains(pod *v1.Pod, a, b *v1.Node) bool {
+	spreads := pod.Spec.TopologySpreadConstraints
+	return len(spreads) > 0 && !slices.ContainsFunc(spreads, func(c v1.TopologySpreadConstraint) bool {
+		return c.TopologyKey != v1.LabelHostname && a.Labels[c.TopologyKey] != b.Labels[c.TopologyKey]
+	})
 }
 
 // leniently returns a pod that fits a sleeping node if the given one would once it woke.

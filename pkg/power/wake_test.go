@@ -80,6 +80,15 @@ func TestASpreadThatHonoursTaintsIgnoresAZoneThatStaysAsleep(t *testing.T) {
 	w.require(len(w.Pending) == 0, "the pod still waits")
 }
 
+func TestASpreadThatHonoursTaintsPassesOverItsCrowdedZone(t *testing.T) {
+	w := full(t, server("a1", frugal, label(zone, "a"), asleep), server("a2", frugal, label(zone, "a"), asleep),
+		server("b1", wasteful, label(zone, "b"), asleep), server("b2", wasteful, label(zone, "b"), has(v1.ResourceCPU, 1), alwaysOn))
+	w.deploy(replica("web", 0.5, spreadsOverUntainted), "base")
+	w.deploy(replica("web", 2, spreadsOverUntainted), "")
+	w.run(2 * time.Minute)
+	w.expect("Wake b1")
+}
+
 func TestPodsThatFitNowhereDoNotStarveTheQueue(t *testing.T) {
 	w := full(t, server("a", frugal, asleep))
 	w.deploy(replica("misfit", 2, selects("disk", "tape")), pending(1500)...)

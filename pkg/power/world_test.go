@@ -24,8 +24,9 @@ import (
 const (
 	tick     = 10 * time.Second
 	bootTime = time.Minute
-	// podDelay is how long a pod takes to become Ready, and to end.
-	podDelay = 20 * time.Second
+	// A pod ends well after its replacement is Ready, so that waiting for one does not hide the other.
+	startTime = 20 * time.Second
+	endTime   = time.Minute
 )
 
 var shipped = sync.OnceValues(func() (*profiles.Config, error) { return profiles.Load(manifests.SchedulerConfig, profiles.Options{}) })
@@ -167,7 +168,7 @@ func (w *world) bind(p *pod, node string) {
 	bound := *p.Object
 	bound.Spec.NodeName = node
 	if p.Object = &bound; !p.app.crashes {
-		p.readyAt = w.Now.Add(podDelay)
+		p.readyAt = w.Now.Add(startTime)
 	}
 	w.must(w.placer.AddPod(p.Object))
 }
@@ -310,7 +311,7 @@ func (w *world) evict(a power.Action) {
 	w.history.Evicted(w.Now, a)
 	ending := *p.Object
 	ending.DeletionTimestamp = new(metav1.NewTime(w.Now))
-	p.Object, p.endAt = &ending, w.Now.Add(podDelay)
+	p.Object, p.endAt = &ending, w.Now.Add(endTime)
 	p.app.Ready--
 	w.create(p.app, w.Now)
 }
