@@ -5,19 +5,28 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/simulate"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
 
-func TestShippedDefaultsReachTheEnergyTargets(t *testing.T) {
+func sharedDir(t *testing.T) string {
+	t.Helper()
 	shared, err := filepath.Abs("../../../shared")
 	must(t, err)
 	if _, err := os.Stat(filepath.Join(shared, "referee")); err != nil {
 		t.Skip("the benchmark scenarios and their referee are not beside this clone")
 	}
+	return shared
+}
+
+func TestShippedDefaultsReachTheEnergyTargets(t *testing.T) {
+	shared := sharedDir(t)
 	for name, target := range map[string]float64{"mixed": 1800, "uniform": 1175} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(shared, "bench", name)
@@ -32,6 +41,35 @@ func TestShippedDefaultsReachTheEnergyTargets(t *testing.T) {
 			wantWithin(t, "mean wait", result.MeanWaitSeconds, judged.MeanWaitSeconds, 0.001)
 			// Each has its own grid of prices and slices of time.
 			wantWithin(t, "bound", result.BoundKWh, judged.BoundKWh, 0.01)
+		})
+	}
+}
+
+func TestShippedPowerDefaultsComeCloseToTheBound(t *testing.T) {
+	shared := sharedDir(t)
+	for name, target := range map[string]float64{"mixed": 1.075, "uniform": 1.065} {
+		t.Run(name, func(t *testing.T) {
+			dir, options := filepath.Join(shared, "bench", name), shipped(t, ours)
+			options.Power = &apis.DefaultConfiguration().Power
+			scenario := readScenario(t, dir)
+			result, log := replay(t, scenario, options)
+			judged := referee(t, filepath.Join(shared, "referee"), dir, log)
+			days := result.Seconds / (24 * time.Hour).Seconds()
+			atMost := func(what string, got, limit float64) {
+				if t.Logf("simulated: %s: %.5g", what, got); !(got > 0 && got <= limit) {
+					t.Errorf("%s: %g, want above 0 and at most %g", what, got, limit)
+				}
+			}
+			atMost("energy over the bound", judged.EnergyKWh/judged.BoundKWh, target)
+			atMost("mean wait in seconds", judged.MeanWaitSeconds, 8)
+			atMost("moves", float64(judged.Moves), 1000)
+			atMost("wakes a node a day", float64(judged.Wakes)/float64(len(scenario.Nodes))/days, 2)
+			worst := 0
+			for _, node := range scenario.Nodes {
+				worst = max(worst, strings.Count(log, ",wake,"+node.Name+","))
+			}
+			t.Logf("simulated: %.2f kWh; the node woken most has %.2f wakes a day", judged.EnergyKWh, float64(worst)/days)
+			wantWithin(t, "kWh", result.EnergyKWh, judged.EnergyKWh, 0.001)
 		})
 	}
 }
