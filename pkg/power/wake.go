@@ -11,12 +11,14 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// maxEffort bounds a round's questions to the framework about pending pods; the rest of a
-// longer queue is housed in later rounds. One about a pod with a spread or an affinity has
-// the whole cluster's pods counted, and so costs one more for every nodesPerEffort nodes.
+// maxEffort bounds a round's questions to the framework about pending pods, at 1 each; the
+// rest of a longer queue is housed in later rounds. A question costs 1 more for every
+// nodesPerFiltering nodes that it filters and, as a spread or an affinity has the whole
+// cluster's pods counted, for every nodesPerCounting nodes that there are.
 const (
-	maxEffort      = 1000
-	nodesPerEffort = 200
+	maxEffort         = 1000
+	nodesPerFiltering = 200
+	nodesPerCounting  = 100
 )
 
 // answerSummonses brings back the nodes that are wanted for their own sake.
@@ -90,9 +92,14 @@ func (r *round) housePending() (housed []*Pod) {
 func (r *round) firstFit(pod *v1.Pod, nodes iter.Seq[string]) *slot {
 	r.effort++
 	if a := pod.Spec.Affinity; len(pod.Spec.TopologySpreadConstraints) > 0 || a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
-		r.effort += len(r.slots) / nodesPerEffort
+		r.effort += len(r.slots) / nodesPerCounting
 	}
-	return r.byName[r.placement.FirstFit(pod, nodes)]
+	filtered := 0
+	fit := r.placement.FirstFit(pod, func(yield func(string) bool) {
+		nodes(func(name string) bool { filtered++; return yield(name) })
+	})
+	r.effort += filtered / nodesPerFiltering
+	return r.byName[fit]
 }
 
 // withRoom yields the open nodes that pass by arithmetic.
@@ -109,7 +116,7 @@ func (r *round) withRoom(p *Pod) iter.Seq[string] {
 // wakeFor brings up the best node that the pod really fits.
 func (r *round) wakeFor(p *Pod, demand Amount) *slot {
 	candidates := r.sleepers(p.requests, demand)
-	// One pass with a lenient pod rules out most, since every change of a node costs the framework a fresh start.
+	// A lenient pod tries them all in one pass, where opening each costs the framework a fresh start.
 	lenient := leniently(p.Object)
 	untried := func(yield func(string) bool) {
 		for len(candidates) > 0 {
@@ -124,11 +131,7 @@ func (r *round) wakeFor(p *Pod, demand Amount) *slot {
 		if s == nil {
 			break
 		}
-		// One at a time: opening them all would change what a spread constraint allows.
-		mark := r.placement.Mark()
-		r.placement.SetNode(apis.AsIfAwake(s.Object))
-		fits := r.firstFit(p.Object, slices.Values([]string{s.Object.Name})) != nil
-		if r.placement.Undo(mark); fits {
+		if len(lenient.Spec.TopologySpreadConstraints) == len(p.Object.Spec.TopologySpreadConstraints) || r.fitsOnceOpen(p, s) {
 			r.bringUp(s, "pod "+p.String()+" is waiting")
 			return s
 		}
@@ -139,6 +142,13 @@ func (r *round) wakeFor(p *Pod, demand Amount) *slot {
 	return nil
 }
 
+// fitsOnceOpen opens one node alone: opening more would change what a spread allows.
+func (r *round) fitsOnceOpen(p *Pod, s *slot) bool {
+	defer r.placement.Undo(r.placement.Mark())
+	r.placement.SetNode(apis.AsIfAwake(s.Object))
+	return r.firstFit(p.Object, slices.Values([]string{s.Object.Name})) != nil
+}
+
 // sameDomains leaves host names out: a node that sleeps has no pods to skew its own domain.
 func sameDomains(pod *v1.Pod, a, b *v1.Node) bool {
 	spreads := pod.Spec.TopologySpreadConstraints
@@ -147,7 +157,8 @@ func sameDomains(pod *v1.Pod, a, b *v1.Node) bool {
 	})
 }
 
-// leniently returns a pod that fits a sleeping node if the given one would once it woke.
+// leniently returns a pod that fits a sleeping node if the given one would once it woke. The
+// converse holds too, unless it has lost a spread constraint.
 func leniently(pod *v1.Pod) *v1.Pod {
 	lenient := *pod
 	lenient.Spec.Tolerations = append(slices.Clip(pod.Spec.Tolerations),
