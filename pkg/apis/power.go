@@ -102,3 +102,9 @@ func (p *Power) validate(path *field.Path) field.ErrorList {
 		Within(drain.Child("maxMovesPerHour"), float64(p.Drain.MaxMovesPerHour), 1, 1e6),
 		p.Drain.Timeout.Within(drain.Child("timeout"), time.Second, day))
 }
+
+// OnPlug reports whether a node is stopped by cutting its power.
+func (p *Power) OnPlug(node string) bool {
+	drivers := p.DriversOf(node)
+	return drivers != nil && drivers.PowerOff.Plug != nil
+}

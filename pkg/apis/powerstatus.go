@@ -80,16 +80,17 @@ func HasSleepTaint(node *v1.Node) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == SleepTaintKey })
 }
 
-// EndsWithSleep reports whether a taint is one that a node loses by waking.
-func EndsWithSleep(t v1.Taint) bool {
-	switch t.Key {
-	case SleepTaintKey, v1.TaintNodeNotReady, v1.TaintNodeUnreachable,
-		// Calico, Cilium and cloud controllers mark a node that has shut down.
-		v1.TaintNodeNetworkUnavailable, "node.cilium.io/agent-not-ready", "node.cloudprovider.kubernetes.io/shutdown":
-		return true
+// SleepTaintKeys returns the keys of the taints that a node loses by waking. Calico, Cilium and
+// cloud controllers put the last three on one that has shut down.
+func SleepTaintKeys() []string {
+	return []string{
+		SleepTaintKey, v1.TaintNodeNotReady, v1.TaintNodeUnreachable,
+		v1.TaintNodeNetworkUnavailable, "node.cilium.io/agent-not-ready", "node.cloudprovider.kubernetes.io/shutdown",
 	}
-	return false
 }
+
+// EndsWithSleep reports whether a taint is one of those.
+func EndsWithSleep(t v1.Taint) bool { return slices.Contains(SleepTaintKeys(), t.Key) }
 
 // AsIfAwake returns a shallow copy of a node as it will be once it is back.
 func AsIfAwake(node *v1.Node) *v1.Node {

@@ -19,11 +19,11 @@ func TestCost(t *testing.T) {
 		step energy.Step
 		want energy.Watts
 	}{
-		"half loaded":              {energy.Step{Load: 0.5, Added: fourCores, Reach: 1}, 4 * (171 - 156) / 7.2},               // 8.3
-		"empty, cannot sleep":      {energy.Step{Added: fourCores, Reach: 1}, 4 * (191 - 46.9) / 50.4},                        // 11.4
+		"half loaded":              {energy.Step{Load: 0.5, Added: fourCores, Reach: 1}, 4 * (171 - 156) / 7.2},                // 8.3
+		"empty, cannot sleep":      {energy.Step{Added: fourCores, Reach: 1}, 4 * (191 - 46.9) / 50.4},                         // 11.4
 		"empty, can sleep":         {energy.Step{Added: fourCores, Reach: 1, FromStandby: true}, 4*(215-5)/57.6 + (46.9-5)/10}, // 18.8
-		"between two points":       {energy.Step{Load: 0.15, Added: fourCores, Reach: 1}, 4 * (171 - 97.4) / 32.4},            // from midway between 87.8 and 107
-		"the best is out of reach": {energy.Step{Added: fourCores, Reach: 0.25}, 4 * (115.5 - 46.9) / 18},                     // to midway between 107 and 124
+		"between two points":       {energy.Step{Load: 0.15, Added: fourCores, Reach: 1}, 4 * (171 - 97.4) / 32.4},             // from midway between 87.8 and 107
+		"the best is out of reach": {energy.Step{Added: fourCores, Reach: 0.25}, 4 * (115.5 - 46.9) / 18},                      // to midway between 107 and 124
 		"the pod itself reaches":   {energy.Step{Added: 0.1}, 87.8 - 46.9},
 		"full":                     {energy.Step{Load: 1, Added: fourCores, Reach: 1}, 4 * (272 - 243) / 7.2},
 		"overloaded":               {energy.Step{Load: 3, Added: fourCores, Reach: 3}, 4 * (272 - 243) / 7.2},

@@ -54,6 +54,11 @@ func (r *round) whyStuck(s *slot) string {
 	if why := r.pinningPods(s); why != "" {
 		return why
 	}
+	for _, p := range s.pods {
+		if !p.leaving() && p.Object.CreationTimestamp.After(s.Since.Add(SettleTime)) {
+			return "pod " + p.String() + " came there despite the taint, as its replacement would"
+		}
+	}
 	undo := r.whatIf()
 	if stranded := r.rehouse(s); stranded != nil {
 		undo()

@@ -205,3 +205,16 @@ func TestSwapsAWastefulNodeWhenThatPays(t *testing.T) {
 		})
 	}
 }
+
+func TestADrainEndsWhenReplacementsComeBackToTheNode(t *testing.T) {
+	w := newWorld(t, server("base", frugal, alwaysOn), server("old", wasteful))
+	web := w.deploy(replica("web", 1), "base", "old")
+	for len(w.log) < 2 && w.Now.Sub(epoch) < time.Hour {
+		w.run(tick)
+	}
+	w.expect("Drain old", "Evict web-2")
+	w.bind(w.pods[len(w.pods)-1], "old") // as spec.nodeName in its template would
+	w.run(5 * time.Minute)
+	w.expect("Abort old")
+	w.require(web.Ready == 2, "a replica is lost")
+}

@@ -3,6 +3,7 @@ package power
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -30,8 +31,9 @@ type Observation struct {
 	// Occupied says that it holds a pod other than its DaemonSet and static ones, or must
 	// for another reason not be stopped after all.
 	Occupied bool
-	// ConfirmedOff is the driver's word, which is needed before a stop counts as done.
-	ConfirmedOff bool
+	// ConfirmedOff is the driver's word that a stop is done. OnPlug says that nothing else will
+	// do: a halted machine starts again only when its power has been cut.
+	ConfirmedOff, OnPlug bool
 	// WakeErrors counts the driver's failures in a row to switch it on, and DriverError is the last of any kind.
 	WakeErrors  int
 	DriverError error
@@ -42,6 +44,12 @@ func (o *Observation) Silent(t *apis.Timeouts) bool { return o.SilentFor() >= t.
 
 // SilentFor returns for how long it is known to have given none.
 func (o *Observation) SilentFor() time.Duration { return min(o.Now.Sub(o.Heard), o.Now.Sub(o.Watched)) }
+
+// MayCut reports whether a shutdown must have ended. It also wants the control plane's word
+// that the node is gone, lest it be only we who are deaf.
+func (o *Observation) MayCut(t *apis.Timeouts) bool {
+	return o.SilentFor() >= t.Silence.Duration+t.Grace.Duration && !apis.IsReady(o.Node)
+}
 
 // Begin returns the status that an action puts a node in.
 func Begin(a Action, s apis.PowerStatus, now time.Time, t *apis.Timeouts) apis.PowerStatus {
@@ -78,8 +86,10 @@ func Advance(s apis.PowerStatus, o *Observation, t *apis.Timeouts) (apis.PowerSt
 	}
 	late := o.Now.Sub(s.StopExpires) > t.Grace.Duration
 	switch {
-	case s.State == apis.Stopping && o.Silent(t) && (o.ConfirmedOff || late):
+	case s.State == apis.Stopping && o.Silent(t) && (o.ConfirmedOff || late && !o.OnPlug):
 		return enter(s, apis.Asleep, o.Now, s.Reason), true
+	case s.State == apis.Stopping && min(o.SilentFor(), o.Now.Sub(s.StopExpires)) > t.Silence.Duration+t.Grace.Duration+t.Wake.Duration:
+		return enter(backOff(s, o.Now), apis.Failed, o.Now, "it has halted, but its plug could not be cut, so it cannot be woken"), true
 	case s.State == apis.Stopping && o.Occupied && o.Now.Before(s.StopExpires):
 		s.StopExpires, s.Reason = o.Now, "it is needed after all, so the stop request is withdrawn"
 		return s, true
@@ -104,6 +114,11 @@ func isBack(s apis.PowerStatus, o *Observation, t *apis.Timeouts) bool {
 	// keep away, so they are not awaited for long.
 	const devicePatience = time.Minute
 	ready, _ := apis.ReadySince(o.Node)
+	// The taints of its absence go some seconds after Ready. Until then no pod fits it, and
+	// another node would be woken in its place.
+	if o.Now.Sub(ready) < devicePatience && slices.ContainsFunc(apis.WithSleepTaint(o.Node.Spec.Taints, false), apis.EndsWithSleep) {
+		return false
+	}
 	for name, had := range s.Allocatable {
 		if has := o.Node.Status.Allocatable[name]; has.IsZero() && !had.IsZero() && o.Now.Sub(ready) < devicePatience {
 			return false

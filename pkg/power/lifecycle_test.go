@@ -55,7 +55,9 @@ func (l *life) edit(options ...nodeOption) {
 	}
 }
 
-func (l *life) boot() { l.edit(rebooted, readySince(l.Now)) }
+func (l *life) boot() {
+	l.edit(rebooted, readySince(l.Now), func(n *v1.Node) { n.Spec.Taints = apis.WithSleepTaint(nil, true) })
+}
 
 // silent lets time pass with no sign of life, and checks the state and the taint that follow.
 func (l *life) silent(d time.Duration, want apis.PowerState) {
@@ -133,7 +135,7 @@ func TestANodeSwitchedOnByHandIsLeftOn(t *testing.T) {
 	l := sleeping(t)
 	l.edit(rebooted)
 	l.alive(tick, apis.Asleep) // not Ready yet
-	l.edit(readySince(l.Now))
+	l.boot()
 	l.alive(tick, apis.Awake)
 	l.expect("someone switched it on", 12*time.Hour)
 }
@@ -187,5 +189,30 @@ func TestDevicesThatRegisterLate(t *testing.T) {
 		}
 		l.edit(has(gpu, devices))
 		l.alive(after, apis.Awake)
+	}
+}
+
+func TestANodeIsNotBackWhileTheTaintsOfItsAbsenceLast(t *testing.T) {
+	l := waking(t)
+	l.edit(rebooted, readySince(l.Now), func(n *v1.Node) {
+		n.Spec.Taints = append(n.Spec.Taints, v1.Taint{Key: v1.TaintNodeNetworkUnavailable, Effect: v1.TaintEffectNoSchedule})
+	})
+	l.alive(tick, apis.Waking)
+	l.alive(time.Minute, apis.Awake)
+}
+
+func TestANodeOnAPlugSleepsOnlyOnceThatIsCut(t *testing.T) {
+	for cut, want := range map[bool]apis.PowerState{true: apis.Asleep, false: apis.Failed} {
+		l := stopping(t)
+		l.OnPlug = true
+		l.silent(10*time.Minute, apis.Stopping)
+		if l.MayCut(l.timeouts) {
+			t.Error("a plug may be cut while the control plane takes its node for Ready")
+		}
+		if l.edit(gone); !l.MayCut(l.timeouts) {
+			t.Error("the plug of a halted node may not be cut")
+		}
+		l.ConfirmedOff = cut
+		l.silent(10*time.Minute, want)
 	}
 }

@@ -95,6 +95,13 @@ func (r *round) sleepEmpty() {
 		idle = append(idle, s)
 	}
 	slices.SortStableFunc(idle, func(a, b *slot) int { return cmp.Compare(b.IdleWatts(), a.IdleWatts()) })
+	// A node that boots may never arrive, so none sleeps on the strength of its room.
+	for _, s := range r.slots {
+		if s.State == apis.Waking {
+			s.open = false
+			defer func() { s.open = true }()
+		}
+	}
 	for _, s := range idle {
 		s.open = false
 		if short := r.shortOf(sleepShare); short.why != "" {

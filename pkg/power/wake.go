@@ -161,10 +161,10 @@ func sameDomains(pod *v1.Pod, a, b *v1.Node) bool {
 // converse holds too, unless it has lost a spread constraint.
 func leniently(pod *v1.Pod) *v1.Pod {
 	lenient := *pod
-	lenient.Spec.Tolerations = append(slices.Clip(pod.Spec.Tolerations),
-		v1.Toleration{Key: apis.SleepTaintKey, Operator: v1.TolerationOpExists},
-		v1.Toleration{Key: v1.TaintNodeNotReady, Operator: v1.TolerationOpExists},
-		v1.Toleration{Key: v1.TaintNodeUnreachable, Operator: v1.TolerationOpExists})
+	lenient.Spec.Tolerations = slices.Clone(pod.Spec.Tolerations)
+	for _, key := range apis.SleepTaintKeys() {
+		lenient.Spec.Tolerations = append(lenient.Spec.Tolerations, v1.Toleration{Key: key, Operator: v1.TolerationOpExists})
+	}
 	// With those tolerations, a spread that honours taints would count every sleeping node.
 	lenient.Spec.TopologySpreadConstraints = slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c v1.TopologySpreadConstraint) bool {
 		return c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == v1.NodeInclusionPolicyHonor

@@ -43,6 +43,9 @@ func newRoom(t *testing.T, names ...string) *room {
 		if node.Status.NodeInfo.BootID, r.on[name] = "0", true; name != "hub" {
 			node.Labels[apis.MaySleepKey] = "true"
 		}
+		if name == "dead" {
+			node.Annotations[apis.PowerCurveKey] = "100,120" // the cheapest, and so the first to be tried
+		}
 		r.AddNodes(node)
 	}
 	server := httptest.NewServer(http.HandlerFunc(r.serve))

@@ -105,7 +105,6 @@ func TestPowerUnderFaults(t *testing.T) {
 	r.wakeRatherThanPreempt()
 	r.wakeByCommand()
 
-	// dead has slept no shorter than spare and comes first by name, so it is tried first.
 	if node := r.Place(cluster.Pod("either", "wattpack", "1", "1Gi", wants("dead", "spare"))); node != "spare" {
 		t.Errorf("the pod went to %s", node)
 	}
@@ -173,7 +172,9 @@ func TestPowerDrainWaitsForTelemetryAndGivesUpWhenRefused(t *testing.T) {
 	controller.Stop()
 
 	r.control(r.config(apis.Active, ""))
-	r.Eventually("the drain to be given up", func() bool { return strings.Contains(apis.PowerStatusOf(r.node("worker")).Reason, "could not be evicted") })
+	r.Eventually("the drain to be given up", func() bool {
+		return strings.Contains(apis.PowerStatusOf(r.node("worker")).Reason, "could not be evicted")
+	})
 	r.await(apis.Awake, "worker")
 	if r.PodsPerNode()["worker"] != 1 || !r.isOn("worker") {
 		t.Errorf("the pods are %v", r.PodsPerNode())

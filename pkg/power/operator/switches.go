@@ -32,6 +32,8 @@ type nodeSwitch struct {
 	heard time.Time
 	// watched is when we began to listen.
 	watched time.Time
+	// running says that a pod has started there, and so its plug must not be cut.
+	running bool
 
 	mu   sync.Mutex
 	step step
@@ -45,6 +47,7 @@ type step struct {
 	busy     bool
 	nextCall time.Time
 	asked    bool
+	cut      bool
 	off      bool
 	failures int
 	err      error
@@ -53,9 +56,12 @@ type step struct {
 // advance moves each node on as far as what has happened allows, and calls its driver. It
 // replaces the nodes that it changes.
 func (o *Operator) advance(ctx context.Context, nodes []*v1.Node, pods []*v1.Pod, config *apis.Power, mode apis.PowerMode) (errs error) {
-	occupied := map[string]bool{}
+	occupied, running := map[string]bool{}, map[string]bool{}
 	for _, pod := range pods {
-		occupied[pod.Spec.NodeName] = occupied[pod.Spec.NodeName] || apis.Occupies(pod)
+		if node := pod.Spec.NodeName; apis.Occupies(pod) {
+			// A pod bound to a node that has halted is never taken up by its kubelet.
+			occupied[node], running[node] = true, running[node] || pod.Status.StartTime != nil
+		}
 	}
 	kept := switches{}
 	for i, node := range nodes {
@@ -68,6 +74,7 @@ func (o *Operator) advance(ctx context.Context, nodes []*v1.Node, pods []*v1.Pod
 		seen := s.observe(o.Clock.Now(), node)
 		// A node that may no longer sleep has its request withdrawn as one with a pod does.
 		seen.Occupied = occupied[node.Name] || mode != apis.Active || power.NewNode(node).Pin != ""
+		seen.OnPlug, s.running = config.OnPlug(node.Name), running[node.Name]
 		next, changed := power.Advance(status, seen, &config.Timeouts)
 		if !changed {
 			o.drive(ctx, s, status, seen, config)
@@ -117,7 +124,7 @@ func (o *Operator) drive(ctx context.Context, s *nodeSwitch, status apis.PowerSt
 	if s.step.busy || seen.Now.Before(s.step.nextCall) {
 		return
 	}
-	call := o.nextCall(s.step, status, seen, config)
+	call := o.nextCall(s, status, seen, config)
 	if call == nil {
 		return
 	}
@@ -140,8 +147,8 @@ func (o *Operator) drive(ctx context.Context, s *nodeSwitch, status apis.PowerSt
 	}(s.step)
 }
 
-func (o *Operator) nextCall(done step, status apis.PowerStatus, seen *power.Observation, config *apis.Power) func(context.Context, *step) error {
-	node, drivers := seen.Node, config.DriversOf(seen.Node.Name)
+func (o *Operator) nextCall(its *nodeSwitch, status apis.PowerStatus, seen *power.Observation, config *apis.Power) func(context.Context, *step) error {
+	done, node, drivers := its.step, seen.Node, config.DriversOf(seen.Node.Name)
 	switch {
 	case status.RequestsWake(seen.Now):
 		return func(ctx context.Context, s *step) error {
@@ -164,19 +171,15 @@ func (o *Operator) nextCall(done step, status apis.PowerStatus, seen *power.Obse
 			s.asked = err == nil
 			return err
 		}
-	case seen.Silent(&config.Timeouts) && (drivers.PowerOff.Plug == nil || mayCut(seen, &config.Timeouts)):
-		return func(ctx context.Context, s *step) (err error) {
-			s.off, err = driver.Finish(ctx, drivers, o.Secrets)
+	case seen.Silent(&config.Timeouts) && (!seen.OnPlug || seen.MayCut(&config.Timeouts) && !its.running):
+		return func(ctx context.Context, s *step) error {
+			off, err := driver.Finish(ctx, drivers, o.Secrets)
+			// A plug is cut twice, so that the machine is without power for some seconds before any wake.
+			s.off, s.cut = off && (s.cut || !seen.OnPlug), off
 			return err
 		}
 	}
 	return nil
-}
-
-// mayCut also wants the control plane's word that the node is gone, lest it be only we who
-// are deaf.
-func mayCut(seen *power.Observation, t *apis.Timeouts) bool {
-	return seen.SilentFor() >= t.Silence.Duration+t.Grace.Duration && !seen.Occupied && !apis.IsReady(seen.Node)
 }
 
 // stillWanted checks again with the API server, just before a node is told to shut down.

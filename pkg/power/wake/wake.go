@@ -14,6 +14,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
@@ -103,6 +104,21 @@ func (w *Waker) switchOn(ctx context.Context, name string) error {
 	return nil // the agents send it
 }
 
+// cut completes the stop of a halted machine on a plug, which starts only when power returns.
+func (w *Waker) cut(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*callInterval)
+	defer cancel()
+	pods, err := w.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", name).String()})
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(pods.Items, func(p v1.Pod) bool { return apis.Occupies(&p) && p.Status.StartTime != nil }) {
+		return errors.New("a pod may still run there, so its plug is not cut")
+	}
+	_, err = driver.Finish(ctx, w.Config.DriversOf(name), w.Secrets)
+	return err
+}
+
 func isLocal(subnet string) bool {
 	addresses, _ := net.InterfaceAddrs()
 	return slices.ContainsFunc(addresses, func(a net.Addr) bool {
@@ -113,7 +129,7 @@ func isLocal(subnet string) bool {
 
 // bringBack takes a node through the controller's own states, so that the two can work side by side.
 func (w *Waker) bringBack(ctx context.Context, name string) error {
-	seen := power.Observation{Watched: time.Now()}
+	seen := power.Observation{Watched: time.Now(), OnPlug: w.Config.OnPlug(name)}
 	var lease string
 	var called time.Time
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, w.Patience, true, func(ctx context.Context) (done bool, err error) {
@@ -136,8 +152,12 @@ func (w *Waker) bringBack(ctx context.Context, name string) error {
 			}
 		case status.State == apis.Awake && apis.IsReady(seen.Node):
 			return true, nil
-		case status.State != apis.Stopping && seen.Now.Sub(called) >= callInterval:
+		case seen.Now.Sub(called) < callInterval:
+		case status.State != apis.Stopping:
 			called, seen.DriverError = seen.Now, w.switchOn(ctx, name)
+		case seen.OnPlug && seen.MayCut(&w.Config.Timeouts):
+			called, seen.DriverError = seen.Now, w.cut(ctx, name)
+			seen.ConfirmedOff = seen.DriverError == nil
 		}
 		return false, err
 	})
@@ -157,7 +177,7 @@ func (w *Waker) next(seen *power.Observation) (apis.PowerStatus, bool) {
 		return power.Begin(power.Action{Verb: verb, Reason: reason}, status, seen.Now, &w.Config.Timeouts)
 	}
 	// Occupied withdraws a stop request, and a node that has gone silent may be switched on.
-	seen.Occupied, seen.ConfirmedOff = true, true
+	seen.Occupied, seen.ConfirmedOff = true, seen.ConfirmedOff || !seen.OnPlug
 	next, changed := power.Advance(status, seen, &w.Config.Timeouts)
 	switch next.State {
 	case apis.Draining:

@@ -58,7 +58,7 @@ func (s *site) scaleDown() {
 		text := s.wattpack("status")
 		return strings.Contains(text, sleeper+": Asleep") && strings.Contains(text, "Sleeping saves")
 	})
-	if text := s.wattpack("doctor"); !strings.Contains(text, sleeper+" can sleep") || !strings.Contains(text, "join --worker") {
+	if text := s.wattpack("doctor"); !strings.Contains(text, sleeper+" can sleep") || !strings.Contains(text, "--worker") {
 		s.t.Errorf("doctor does not say which nodes can sleep:\n%s", text)
 	}
 }
