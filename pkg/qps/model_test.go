@@ -113,7 +113,7 @@ func TestNoPredictionLeavesTheTrainedRange(t *testing.T) {
 		low, high := math.Inf(1), 0.0
 		for i := range rows {
 			s := qps.Sample{Workload: "w", Device: "d", Before: sane.Draw(t, "before"), During: sane.Draw(t, "during")}
-			s.QPS = math.Pow(s.Before.CPU-bend, 2) + percent.Draw(t, "noise")
+			s.QPS = (s.Before.CPU-bend)*(s.Before.CPU-bend) + percent.Draw(t, "noise")
 			rows[i], low, high = s, min(low, s.QPS), max(high, s.QPS)
 		}
 		training, err := qps.Train(rows)
