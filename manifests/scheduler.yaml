@@ -13,6 +13,8 @@ profiles:
   - schedulerName: wattpack
     plugins:
       multiPoint:
+        enabled:
+          - name: Deadline
         disabled:
           - name: NodeResourcesBalancedAllocation
           - name: ImageLocality
@@ -72,6 +74,8 @@ profiles:
   - schedulerName: wattpack-inference
     plugins:
       multiPoint:
+        enabled:
+          - name: Deadline
         disabled:
           - name: NodeResourcesBalancedAllocation
           - name: ImageLocality

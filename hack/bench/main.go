@@ -37,6 +37,7 @@ type part struct {
 
 var parts = []part{
 	{"energy", printEnergy},
+	{"deadlines", printDeadlines},
 	{"scaling", printScaling},
 	{"throughput", printThroughput},
 	{"sampling", printSampling},

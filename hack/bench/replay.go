@@ -24,6 +24,8 @@ type policy struct {
 	Profile string
 	// Power manages the nodes' power, by the default settings.
 	Power bool
+	// IgnoreDeadlines hides them from the plugins and the planner.
+	IgnoreDeadlines bool
 }
 
 func (p policy) name() string {
@@ -38,7 +40,8 @@ type replay struct {
 	Scenario string
 	Policy   policy
 	// Repeats is how often the trace is played again after its end.
-	Repeats int
+	Repeats   int
+	Tightness *tightness
 	// Events is a folder for the event log, or empty.
 	Events string
 }
@@ -50,6 +53,9 @@ func (r *replay) run(ctx context.Context) (outcome, error) {
 		scenario, err := readScenario(r.Scenario)
 		if err != nil {
 			return err
+		}
+		if r.Tightness != nil {
+			r.Tightness.apply(scenario)
 		}
 		scenario.Pods = repeated(scenario.Pods, r.Repeats)
 		pods = len(scenario.Pods)
@@ -65,7 +71,7 @@ func (r *replay) simulate(ctx context.Context, scenario simulate.Scenario) (*sim
 	if err != nil {
 		return nil, err
 	}
-	options := simulate.Options{Config: config, Profile: r.Policy.Profile, Seed: seed}
+	options := simulate.Options{Config: config, Profile: r.Policy.Profile, Seed: seed, IgnoreDeadlines: r.Policy.IgnoreDeadlines}
 	if r.Policy.Power {
 		options.Power = &apis.DefaultConfiguration().Power
 	}

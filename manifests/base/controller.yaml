@@ -13,6 +13,11 @@ rules:
     resources: [nodes, pods]
     verbs: [list, watch]
 
+  # Seeing whether a pod that has ended met its deadline.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+
   # Load, where Prometheus has none.
   - apiGroups: [metrics.k8s.io]
     resources: [nodes]

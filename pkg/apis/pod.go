@@ -23,6 +23,7 @@ func ReadPod(pod *v1.Pod) (PodSettings, Problems) {
 	if !settings.CarbonIntensity.Known {
 		settings.CarbonIntensity = ps.number(pod.Labels, CarbonIntensityKey, 0, maxFactor, "")
 	}
+	ps.deadline(pod)
 	return settings, ps
 }
 
@@ -38,7 +39,7 @@ func BelongsToNode(pod *v1.Pod) bool {
 
 // Occupies reports whether a pod keeps its node from being powered off.
 func Occupies(pod *v1.Pod) bool {
-	return pod.Status.Phase != v1.PodSucceeded && pod.Status.Phase != v1.PodFailed && (!BelongsToNode(pod) || ForbidsDisruption(pod))
+	return !HasEnded(pod) && (!BelongsToNode(pod) || ForbidsDisruption(pod))
 }
 
 // ForbidsDisruption errs on the safe side of a value such as "True" or "yes".

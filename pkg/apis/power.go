@@ -24,8 +24,9 @@ type Power struct {
 	Nodes                     []NodeDrivers `json:"nodes"`
 	Timeouts                  Timeouts      `json:"timeouts"`
 	// MinAwakeNodes counts every node that takes pods, opted in or not.
-	MinAwakeNodes int      `json:"minAwakeNodes"`
-	Headroom      Headroom `json:"headroom"`
+	MinAwakeNodes int         `json:"minAwakeNodes"`
+	Headroom      Headroom    `json:"headroom"`
+	Reserve       ReserveSize `json:"reserve"`
 	// IdleFactor times a node's break-even time is how long it idles before it sleeps.
 	IdleFactor float64 `json:"idleFactor"`
 	// MaxIdleCPUPercent keeps on a node that is busy with work that is no pod's.
@@ -49,6 +50,13 @@ type Headroom struct {
 	PodPercentile float64 `json:"podPercentile"`
 }
 
+// ReserveSize governs the room kept awake for pods whose deadline no wake could meet.
+type ReserveSize struct {
+	// Percentile of such pods, within the last Window, would have found room at once.
+	Percentile float64  `json:"percentile"`
+	Window     Duration `json:"window"`
+}
+
 // Drain governs the moving of pods.
 type Drain struct {
 	Enabled bool `json:"enabled"`
@@ -69,6 +77,7 @@ func defaultPower() Power {
 	return Power{
 		Mode: Observe, MinAwakeNodes: 1,
 		Headroom:   Headroom{Percent: 0, PodPercentile: 50},
+		Reserve:    ReserveSize{Percentile: 93, Window: For(6 * time.Hour)},
 		IdleFactor: 1, MaxIdleCPUPercent: 25,
 		MinOnTime: For(2 * time.Minute), MinOffTime: For(5 * time.Minute), MaxOffTime: For(7 * 24 * time.Hour),
 		Timeouts: Timeouts{Stop: For(5 * time.Minute), Wake: For(10 * time.Minute), Silence: For(40 * time.Second), Grace: For(2 * time.Minute)},
@@ -87,6 +96,8 @@ func (p *Power) validate(path *field.Path) field.ErrorList {
 		Within(path.Child("minAwakeNodes"), float64(p.MinAwakeNodes), 1, 100_000),
 		Within(headroom.Child("percent"), p.Headroom.Percent, 0, 1000),
 		Within(headroom.Child("podPercentile"), p.Headroom.PodPercentile, 0, 100),
+		Within(path.Child("reserve", "percentile"), p.Reserve.Percentile, 0, 100),
+		p.Reserve.Window.Within(path.Child("reserve", "window"), time.Minute, 30*day),
 		Within(path.Child("idleFactor"), p.IdleFactor, 0, 1000),
 		Within(path.Child("maxIdleCPUPercent"), p.MaxIdleCPUPercent, 1, 100),
 		p.MinOnTime.Within(path.Child("minOnTime"), 0, 30*day),

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
@@ -21,6 +22,13 @@ func drawExplanation(p *page, e *live.Explanation, config live.File) {
 	p.hang("Profile:  ", fmt.Sprintf("%s, from %s", e.Profile, config))
 	if e.Class != "" {
 		p.hang("Class:    ", e.Class)
+	}
+	if d := e.Deadline; d != nil {
+		left := fmt.Sprint("in ", apis.Seconds(d.SlackSeconds))
+		if d.SlackSeconds < 0 {
+			left = fmt.Sprint(apis.Seconds(-d.SlackSeconds), " ago")
+		}
+		p.hang("Deadline: ", fmt.Sprintf("%s; its latest start is %s (%s)", d.Due.Format(time.RFC3339), d.LatestStart.Format(time.RFC3339), left))
 	}
 	if e.CurrentNode != "" {
 		p.hang("Now on:   ", e.CurrentNode+" (explained as if it were placed anew)")

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ type tuneFlags struct {
 	scenarioFlags
 	out, profile string
 	maxWait      *time.Duration
+	minMet       *float64
 	evaluations  int
 }
 
@@ -56,6 +58,13 @@ Without --nodes and --trace it runs on the built-in example.`,
 		}
 		return nil
 	})
+	flags.Func("min-deadlines-met", "Meet at least this `PERCENT` of deadlines (default as many as the starting weights do)", func(text string) error {
+		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+		if f.minMet = new(percent / 100); err == nil && percent > 1 && percent <= 100 {
+			return nil
+		}
+		return errors.New("want a percentage above 1, such as 99.9")
+	})
 	return cmd
 }
 
@@ -76,7 +85,7 @@ func (a *app) tune(ctx context.Context, f *tuneFlags) error {
 	bar := a.progress("Tuning "+f.profile, f.evaluations)
 	result, err := tune.Run(ctx, s.Scenario, tune.Options{
 		File: s.files.Scheduler.Data, Simulation: f.options(s, f.profile),
-		MaxWait: f.maxWait, Evaluations: f.evaluations, OnProgress: bar.step,
+		MaxWait: f.maxWait, MinDeadlinesMet: f.minMet, Evaluations: f.evaluations, OnProgress: bar.step,
 	})
 	bar.close()
 	if ctx.Err() != nil {
@@ -129,6 +138,11 @@ func (o *tuneOutput) draw(p *page, source string) {
 		figures("MEAN WAIT\nTUNED", parts, func(t *tune.Part) string { return fmt.Sprintf("%.1f s", t.Tuned.MeanWaitSeconds) }),
 		figures("MEAN WAIT\nLIMIT", parts, func(t *tune.Part) string { return fmt.Sprintf("%.1f s", t.MaxWaitSeconds) }))
 	p.gap()
+	for _, t := range parts {
+		if t.MinDeadlinesMet != nil {
+			p.linef("Deadlines met (%s): %.2f%% starting, %.2f%% tuned, %.2f%% limit.", names[t], 100**t.Start.DeadlinesMet, 100**t.Tuned.DeadlinesMet, 100**t.MinDeadlinesMet)
+		}
+	}
 	p.linef("%s", o.Verdict)
 	if o.Adopted {
 		p.linef("Wrote them to %s. To put it in the ConfigMap:", o.Out)

@@ -23,6 +23,9 @@ type Cycle struct {
 	Telemetry *telemetry.Snapshot
 	// PowerActive says that emptied nodes are really put to sleep.
 	PowerActive bool
+	// HasReserves says that some node may keep room for urgent pods. The planner, which moves
+	// that room about, clears it.
+	HasReserves bool
 	// Class is the pod's class in the QPS model, or nil if there is no model.
 	Class *qps.Class
 	// Predictions, by node name, is filled in where a caller has made it. That caller must
@@ -58,6 +61,7 @@ func (f *Fleet) Cycle(state fwk.CycleState, pod *v1.Pod) *Cycle {
 		state:       state,
 		PowerActive: f.powerActive.Load(),
 	}
+	c.HasReserves = c.Now.Before(time.Unix(0, f.reservedUntil.Load()))
 	if model := f.model.Load(); model != nil {
 		c.Class = model.Classify(c.Pod.Settings.Workload, cmp.Or(c.Pod.Settings.MemoryNeed, c.Pod.Requests.Memory)/apis.GB)
 	}

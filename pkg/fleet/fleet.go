@@ -22,6 +22,8 @@ type Fleet struct {
 	telemetry   atomic.Pointer[published]
 	model       atomic.Pointer[qps.Model]
 	powerActive atomic.Bool
+	// reservedUntil is when, in Unix nanoseconds, the last reserve expires.
+	reservedUntil atomic.Int64
 	// firstTelemetry is nil, or closes when cycles need wait no longer.
 	firstTelemetry <-chan struct{}
 
@@ -71,6 +73,7 @@ func (f *Fleet) After(d time.Duration, do func()) bool {
 func (f *Fleet) NodeChanged(before, after *v1.Node) {
 	if after != nil {
 		f.entry(after.Name).traitsOf(after)
+		f.NoteReserve(after)
 	} else if e, ok := f.nodes.LoadAndDelete(before.Name); ok {
 		f.forget(e.(*entry).view.Load())
 	}
@@ -78,6 +81,13 @@ func (f *Fleet) NodeChanged(before, after *v1.Node) {
 	defer f.mu.Unlock()
 	f.countArchitecture(before, -1)
 	f.countArchitecture(after, +1)
+}
+
+// NoteReserve tells cycles of a node's reserve. It is for one goroutine at a time.
+func (f *Fleet) NoteReserve(node *v1.Node) {
+	if expires := apis.ReserveOf(node).Expires; !expires.IsZero() {
+		f.reservedUntil.Store(max(f.reservedUntil.Load(), expires.UnixNano()))
+	}
 }
 
 func (f *Fleet) countArchitecture(node *v1.Node, change int) {
@@ -120,7 +130,7 @@ func (e *entry) traitsOf(node *v1.Node) *Traits {
 	if t := e.traits.Load(); t != nil && t.node == node {
 		return t
 	}
-	t := &Traits{node: node, Machine: energy.ForNode(node)}
+	t := &Traits{node: node, Machine: energy.ForNode(node), Reserve: apis.ReserveOf(node)}
 	t.Settings, _ = apis.ReadNode(node)
 	t.ReadySince, _ = apis.ReadySince(node)
 	e.traits.Store(t)

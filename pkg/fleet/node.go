@@ -22,6 +22,7 @@ type Traits struct {
 	Machine  energy.Machine
 	// ReadySince is zero unless the node is Ready.
 	ReadySince time.Time
+	Reserve    apis.Reserve
 
 	node *v1.Node
 }

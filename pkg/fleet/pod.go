@@ -18,11 +18,15 @@ type Pod struct {
 	Settings apis.PodSettings
 
 	pod      *v1.Pod
+	exact    fwk.Resource
 	problems apis.Problems
 }
 
 // Problems returns the pod's annotations and labels that were ignored.
 func (p *Pod) Problems() apis.Problems { return p.problems }
+
+// Exact returns its requests without defaults, which upstream's own signature covers.
+func (p *Pod) Exact() fwk.Resource { return p.exact }
 
 // Sign returns the signature of any plugin that reads its pod through a Cycle.
 func (f *Fleet) Sign(pod *v1.Pod) []fwk.SignFragment {
@@ -40,6 +44,7 @@ func (f *Fleet) pod(pod *v1.Pod) *Pod {
 		Storage:  resources.Resource.GetEphemeralStorage(),
 		Extended: resources.Resource.GetScalarResources(),
 		pod:      pod,
+		exact:    resources.Resource,
 	}
 	p.Settings, p.problems = apis.ReadPod(pod)
 	f.lastPod.Store(p)

@@ -26,7 +26,9 @@ type Explanation struct {
 	// CurrentNode is where the pod is now, if it is bound.
 	CurrentNode string `json:"currentNode,omitempty"`
 	*placement.Explanation
-	Notes []string `json:"notes"`
+	// Deadline is nil if the pod has none.
+	Deadline *Timing  `json:"deadline,omitempty"`
+	Notes    []string `json:"notes"`
 }
 
 // Explain places a pod as if it were new. An empty profile means the one that the pod names.
@@ -46,13 +48,17 @@ func (s *State) Explain(ctx context.Context, config *profiles.Config, profile st
 	}
 	anew := pod.DeepCopy()
 	anew.Spec.NodeName, anew.Status = "", v1.PodStatus{ResourceClaimStatuses: pod.Status.ResourceClaimStatuses}
+	if anew.CreationTimestamp.IsZero() {
+		anew.CreationTimestamp = metav1.NewTime(clock.Now())
+	}
 	if e.Explanation, err = placer.Explain(ctx, profile, anew); err != nil {
 		return nil, err
 	}
 	if label, consulted := DeviceLabels(config)[profile]; consulted {
 		e.noteModel(s, pod, placer.Fleet.Cycle(framework.NewCycleState(), anew).Class, label)
 	}
-	e.noteCaveats(pod, config)
+	e.noteWaiting(s, anew, clock.Now())
+	e.noteCaveats(anew, config)
 	e.Notes = append(e.Notes, slices.Concat(ignoredAnnotations(s.Nodes), s.Notes)...)
 	return e, nil
 }

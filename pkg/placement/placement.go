@@ -71,6 +71,7 @@ func (p *Placer) SetNode(node *v1.Node) {
 		p.scheduler.Cache.AddNode(p.logger, node)
 	}
 	p.nodes[node.Name] = node
+	p.Fleet.NoteReserve(node)
 }
 
 // RemoveNode removes a node that was added. Its pods are to be removed apart.
@@ -98,6 +99,15 @@ func (p *Placer) Place(ctx context.Context, profile string, pod *v1.Pod) (string
 		return "", nil
 	}
 	return result.SuggestedHost, err
+}
+
+// Before reports whether the profile's queue takes pod a before pod b, when neither has been tried.
+func (p *Placer) Before(profile string, a, b *v1.Pod) bool {
+	queued := func(pod *v1.Pod) *framework.QueuedPodInfo {
+		return &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{Pod: pod}, QueueingParams: framework.QueueingParams{Timestamp: pod.CreationTimestamp.Time}}
+	}
+	f, ok := p.scheduler.Profiles[profile]
+	return ok && f.QueueSortFunc()(queued(a), queued(b))
 }
 
 func (p *Placer) prepare(profile string) (framework.Framework, error) {

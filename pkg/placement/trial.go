@@ -67,13 +67,15 @@ func (t *Trial) Place(pod *v1.Pod) string {
 }
 
 // FirstFit returns the first of the nodes whose filters pass a new pod like this one, or "".
-// It scores nothing, and so is far cheaper than Place.
+// It scores nothing, and so is far cheaper than Place. It ignores reserves.
 func (t *Trial) FirstFit(pod *v1.Pod, nodes iter.Seq[string]) string {
 	f, err := t.placer.prepare(t.profile(pod))
 	if t.fail(err); t.err != nil {
 		return ""
 	}
-	filter := filterFor(klog.NewContext(t.ctx, t.placer.logger), f, framework.NewCycleState(), onNode(pod, ""))
+	state, anew := framework.NewCycleState(), onNode(pod, "")
+	t.placer.Fleet.Cycle(state, anew).HasReserves = false
+	filter := filterFor(klog.NewContext(t.ctx, t.placer.logger), f, state, anew)
 	for name := range nodes {
 		// A plugin's error is about this pod alone, such as a claim that is missing.
 		if info, err := t.placer.snapshot.Get(name); err == nil && filter(info).IsSuccess() {

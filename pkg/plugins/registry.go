@@ -13,6 +13,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/fleet"
+	"github.com/wattpack/wattpack/pkg/plugins/deadline"
 	"github.com/wattpack/wattpack/pkg/plugins/densepackingdpm"
 	"github.com/wattpack/wattpack/pkg/plugins/energyawareeatsvm"
 	"github.com/wattpack/wattpack/pkg/plugins/energyawareusage"
@@ -27,6 +28,7 @@ import (
 
 // Constructors have no side effects, so making a plugin is also how its args are checked.
 var constructors = map[string]func(plugin.Setup) (fwk.Plugin, field.ErrorList){
+	deadline.Name:                 deadline.New,
 	densepackingdpm.Name:          densepackingdpm.New,
 	energyawareeatsvm.Name:        energyawareeatsvm.New,
 	energyawareusage.Name:         energyawareusage.New,

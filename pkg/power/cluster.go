@@ -73,8 +73,16 @@ type Action struct {
 // A Plan is the outcome of one round.
 type Plan struct {
 	Actions []Action
+	// Reserves are the changes to publish.
+	Reserves []Reservation
 	// Reasons says, by name, why each node that is awake stays so.
 	Reasons map[string]string
+}
+
+// A Reservation replaces a node's reserve.
+type Reservation struct {
+	Node    *Node
+	Reserve apis.Reserve
 }
 
 // An Amount is cores and bytes.
@@ -83,6 +91,9 @@ type Amount struct{ CPU, Memory float64 }
 func (a Amount) plus(b Amount) Amount   { return Amount{a.CPU + b.CPU, a.Memory + b.Memory} }
 func (a Amount) minus(b Amount) Amount  { return Amount{a.CPU - b.CPU, a.Memory - b.Memory} }
 func (a Amount) times(f float64) Amount { return Amount{a.CPU * f, a.Memory * f} }
+
+func (a Amount) atLeast(b Amount) Amount { return Amount{max(a.CPU, b.CPU), max(a.Memory, b.Memory)} }
+func (a Amount) atMost(b Amount) Amount  { return Amount{min(a.CPU, b.CPU), min(a.Memory, b.Memory)} }
 
 // holds allows for the rounding of sums of millicores.
 func (a Amount) holds(b Amount) bool { return b.CPU <= a.CPU+1e-6 && b.Memory <= a.Memory+1 }

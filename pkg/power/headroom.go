@@ -1,6 +1,7 @@
 package power
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -44,6 +45,8 @@ func (r *round) shortOf(share float64) shortfall {
 		return shortfall{why: "power.minAwakeNodes"}
 	case !fits && couldFit:
 		return shortfall{"power.headroom.podPercentile", typical, typical}
+	case r.reserve != (Amount{}) && !r.spare(false).holds(r.reserve.times(share)):
+		return shortfall{"power.reserve", Amount{}, r.reserve.minus(r.spare(false))}
 	case !free.holds(want):
 		return shortfall{"power.headroom.percent", Amount{}, want.minus(free)}
 	}
@@ -57,7 +60,7 @@ func (r *round) keepHeadroom() {
 		if short.why == "" {
 			return
 		}
-		candidates := slices.DeleteFunc(r.sleepers(short.piece, short.total), func(s *slot) bool {
+		candidates := slices.DeleteFunc(r.sleepers(short.piece, short.total, math.MaxInt64), func(s *slot) bool {
 			return !s.general || s.State == apis.Asleep && r.Now.Sub(s.Since) < r.Config.MinOffTime.Duration
 		})
 		if len(candidates) == 0 {

@@ -24,6 +24,7 @@ type History struct {
 	arrivals  []arrival
 	typical   Amount
 	evictions []eviction
+	urgency   urgency
 	// nextSearch spaces out the searches for a node to drain, which cost the most.
 	nextSearch time.Time
 	// partner names the node woken for a swap, which must not sleep before the next search.
@@ -43,6 +44,7 @@ type nodeHistory struct {
 type arrival struct {
 	at       time.Time
 	requests Amount
+	priority int32
 }
 
 type eviction struct {
@@ -72,7 +74,8 @@ const newFor = 2 * time.Minute
 
 // observe takes in the pods that have arrived, and forgets what is too old to matter. Of the
 // pending pods only the housed count: headroom for one that fits nowhere would wake a node.
-func (h *History) observe(c *Cluster, housed []*Pod) {
+// It returns the new pods that have a deadline.
+func (h *History) observe(c *Cluster, housed []*Pod) (pressed []*Pod) {
 	if h.seen == nil {
 		h.began, h.seen = c.Now, map[types.UID]time.Time{}
 	}
@@ -85,7 +88,10 @@ func (h *History) observe(c *Cluster, housed []*Pod) {
 			}
 			if _, seen := h.seen[p.Object.UID]; !seen {
 				h.seen[p.Object.UID] = created
-				h.arrivals = append(h.arrivals, arrival{c.Now, p.requests})
+				h.arrivals = append(h.arrivals, arrival{at: c.Now, requests: p.requests})
+				if !p.deadline.IsZero() {
+					pressed = append(pressed, p)
+				}
 			}
 		}
 	}
@@ -109,6 +115,7 @@ func (h *History) observe(c *Cluster, housed []*Pod) {
 	if len(h.nodes) > 2*len(c.Nodes) {
 		h.nodes = nil // most are of deleted nodes
 	}
+	return pressed
 }
 
 // percentile returns that of the arrivals' CPU and that of their memory, or nothing for 0.

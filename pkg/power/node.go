@@ -38,6 +38,8 @@ type Node struct {
 	Summons string
 	// Unreachable says that it cannot be woken at present.
 	Unreachable bool
+	// Reserve is the one published there.
+	Reserve apis.Reserve
 
 	Machine energy.Machine
 	size    Amount
@@ -50,7 +52,7 @@ func NewNode(object *v1.Node) *Node {
 	settings, _ := apis.ReadNode(object)
 	has := object.Status.Allocatable
 	n := &Node{
-		Object: object, State: apis.Awake, Machine: energy.ForNode(object),
+		Object: object, State: apis.Awake, Machine: energy.ForNode(object), Reserve: apis.ReserveOf(object),
 		BootTime: apis.Seconds(settings.BootSeconds.Or(DefaultBootTime.Seconds())),
 		size:     Amount{has.Cpu().AsApproximateFloat64(), has.Memory().AsApproximateFloat64()},
 		general: !object.Spec.Unschedulable && !slices.ContainsFunc(object.Spec.Taints, func(t v1.Taint) bool {

@@ -23,7 +23,10 @@ type round struct {
 	strays map[origin]bool
 	// effort is what the queue has cost so far; see maxEffort.
 	effort int
-	plan   Plan
+	// wakeTime is the least that a wake takes, and reserve the room to keep for pods that cannot wait so long.
+	wakeTime time.Duration
+	reserve  Amount
+	plan     Plan
 }
 
 // A slot is a node as it will be once this round's decisions have played out.
@@ -51,7 +54,7 @@ func Decide(c *Cluster, history *History, placement Placement) Plan {
 	r := newRound(c, history, placement)
 	// Need comes first, and a round that adds a node takes none away.
 	r.answerSummonses()
-	history.observe(c, r.housePending())
+	r.noteSurges(history.observe(c, r.housePending()))
 	r.keepHeadroom()
 	growing := len(r.plan.Actions) > 0
 	r.continueDrains()
@@ -60,11 +63,12 @@ func Decide(c *Cluster, history *History, placement Placement) Plan {
 		r.sleepEmpty()
 		r.startDrain()
 	}
+	r.spreadReserve()
 	return r.plan
 }
 
 func newRound(c *Cluster, history *History, placement Placement) *round {
-	r := &round{Cluster: c, history: history, placement: placement, byName: make(map[string]*slot, len(c.Nodes)), strays: map[origin]bool{}}
+	r := &round{Cluster: c, wakeTime: c.wakeTime(), history: history, placement: placement, byName: make(map[string]*slot, len(c.Nodes)), strays: map[origin]bool{}}
 	if c.Explain {
 		r.plan.Reasons = map[string]string{}
 	}
@@ -90,6 +94,7 @@ func newRound(c *Cluster, history *History, placement Placement) *round {
 		r.mixed = r.mixed || n.Object.Labels[v1.LabelArchStable] != c.Nodes[0].Object.Labels[v1.LabelArchStable]
 		r.slots, r.byName[n.Object.Name] = append(r.slots, s), s
 	}
+	r.sizeReserve()
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -34,6 +35,7 @@ type Pod struct {
 	Workload *Workload
 
 	requests Amount
+	deadline apis.Deadline
 	// resident says that it comes and goes with its node.
 	resident bool
 	// pin says why it is never evicted, whatever its workload's state, or is empty.
@@ -46,7 +48,7 @@ type Pod struct {
 func NewPod(object *v1.Pod, movable bool) *Pod {
 	resources := telemetry.PodResource(object).Resource
 	p := &Pod{
-		Object: object, resident: apis.BelongsToNode(object),
+		Object: object, resident: apis.BelongsToNode(object), deadline: apis.DeadlineOf(object),
 		requests: Amount{float64(resources.GetMilliCPU()) / 1000, float64(resources.GetMemory())},
 	}
 	if len(object.Spec.NodeSelector) > 0 {
@@ -81,6 +83,8 @@ func hasLocalData(pod *v1.Pod) bool {
 }
 
 func (p *Pod) String() string { return p.Object.Namespace + "/" + p.Object.Name }
+
+func (p *Pod) priority() int32 { return corev1.PodPriority(p.Object) }
 
 func (p *Pod) leaving() bool { return p.Object.DeletionTimestamp != nil }
 

@@ -72,6 +72,9 @@ func (n *Node) Saving(now time.Time) energy.Watts {
 // Recall plans the return of every node that is draining or asleep.
 func Recall(c *Cluster, reason string) (plan Plan) {
 	for _, n := range c.Nodes {
+		if n.Reserve != (apis.Reserve{}) {
+			plan.Reserves = append(plan.Reserves, Reservation{Node: n})
+		}
 		switch n.State {
 		case apis.Draining:
 			plan.Actions = append(plan.Actions, Action{Verb: Release, Node: n, Reason: reason})

@@ -2,23 +2,12 @@ package power
 
 import (
 	"cmp"
-	"iter"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wattpack/wattpack/pkg/apis"
-)
-
-// maxEffort bounds a round's questions to the framework about pending pods, at 1 each; the
-// rest of a longer queue is housed in later rounds. A question costs 1 more for every
-// nodesPerFiltering nodes that it filters and, as a spread or an affinity has the whole
-// cluster's pods counted, for every nodesPerCounting nodes that there are.
-const (
-	maxEffort         = 1000
-	nodesPerFiltering = 200
-	nodesPerCounting  = 100
 )
 
 // answerSummonses brings back the nodes that are wanted for their own sake.
@@ -51,71 +40,20 @@ func (r *round) bringUp(s *slot, reason string) {
 	r.act(verb, s, "%s", reason)
 }
 
-// housePending finds each pending pod a node that is up, is booting, or can be woken, and
-// returns those that have one. A pod that would fit nowhere wakes nothing. A round that runs
-// out of effort leaves such pods for the next to skip, so that they starve none behind them.
-func (r *round) housePending() (housed []*Pod) {
-	h := r.history
-	pending := slices.DeleteFunc(slices.Clone(r.Pending), func(p *Pod) bool { return h.misfits[p.Object.UID] })
-	var unhoused Amount
-	for _, p := range pending {
-		unhoused = unhoused.plus(p.requests)
+// bootLeft is how long a node would need from now to take pods.
+func (r *round) bootLeft(s *slot) time.Duration {
+	switch s.State {
+	case apis.Asleep:
+		return s.BootTime + wakeMargin
+	case apis.Waking:
+		return s.BootTime - r.Now.Sub(s.Since)
 	}
-	known := len(h.misfits)
-	if known == 0 {
-		h.misfits = map[types.UID]bool{}
-	}
-	for _, p := range pending {
-		if r.effort >= maxEffort {
-			break
-		}
-		s := r.firstFit(p.Object, r.withRoom(p))
-		if s == nil {
-			s = r.wakeFor(p, unhoused)
-		}
-		if unhoused = unhoused.minus(p.requests); s == nil {
-			h.misfits[p.Object.UID] = true
-			continue
-		}
-		r.placement.Add(p.Object, s.Object.Name)
-		s.add(p.requests)
-		s.taken, housed = true, append(housed, p)
-	}
-	// A pass ends with the queue, or when it has no more misfits to get past.
-	if r.effort < maxEffort || len(h.misfits) == known {
-		clear(h.misfits)
-	}
-	return housed
-}
-
-// firstFit asks the framework, and charges the round for it.
-func (r *round) firstFit(pod *v1.Pod, nodes iter.Seq[string]) *slot {
-	r.effort++
-	if a := pod.Spec.Affinity; len(pod.Spec.TopologySpreadConstraints) > 0 || a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
-		r.effort += len(r.slots) / nodesPerCounting
-	}
-	filtered := 0
-	fit := r.placement.FirstFit(pod, func(yield func(string) bool) {
-		nodes(func(name string) bool { filtered++; return yield(name) })
-	})
-	r.effort += filtered / nodesPerFiltering
-	return r.byName[fit]
-}
-
-// withRoom yields the open nodes that pass by arithmetic.
-func (r *round) withRoom(p *Pod) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, s := range r.slots {
-			if s.open && s.free.holds(p.requests) && !yield(s.Object.Name) {
-				return
-			}
-		}
-	}
+	return 0
 }
 
 // wakeFor brings up the best node that the pod really fits.
 func (r *round) wakeFor(p *Pod, demand Amount) *slot {
-	candidates := r.sleepers(p.requests, demand)
+	candidates := r.sleepers(p.requests, demand, r.slack(p, r.Now))
 	// A lenient pod tries them all in one pass, where opening each costs the framework a fresh start.
 	lenient := leniently(p.Object)
 	untried := func(yield func(string) bool) {
@@ -177,8 +115,9 @@ func leniently(pod *v1.Pod) *v1.Pod {
 const lookahead = 0.25
 
 // sleepers returns the available nodes with room for a piece of the demand, cheapest first
-// for each core of it that they can take. One that is still draining needs no boot.
-func (r *round) sleepers(piece, demand Amount) []*slot {
+// for each core of it that they can take. One that is still draining needs no boot. Those that
+// would not be up within a time come last, quickest first.
+func (r *round) sleepers(piece, demand Amount, within time.Duration) []*slot {
 	for _, s := range r.slots {
 		demand.CPU += lookahead * (s.size.CPU - s.free.CPU)
 	}
@@ -191,10 +130,16 @@ func (r *round) sleepers(piece, demand Amount) []*slot {
 		candidates = append(candidates, s)
 		if s.State == apis.Asleep {
 			cores := max(min(demand.CPU, s.free.CPU), 0.001)
-			price[s] = float64(r.cost(s, cores)) / cores
+			watts := r.cost(s, cores)
+			if r.reserve != (Amount{}) {
+				watts += s.IdleWatts() // beside a reserve, room stands idle and does not fill
+			}
+			price[s] = float64(watts) / cores
 		}
 	}
 	// Equal nodes take turns, which spreads the wear.
-	slices.SortStableFunc(candidates, func(a, b *slot) int { return cmp.Or(cmp.Compare(price[a], price[b]), a.Since.Compare(b.Since)) })
+	slices.SortStableFunc(candidates, func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(max(r.bootLeft(a), within), max(r.bootLeft(b), within)), cmp.Compare(price[a], price[b]), a.Since.Compare(b.Since))
+	})
 	return candidates
 }

@@ -276,6 +276,10 @@ func (w *world) round() {
 	for _, a := range plan.Actions {
 		w.carryOut(a)
 	}
+	for _, c := range plan.Reserves {
+		m := w.byName[c.Node.Object.Name]
+		w.store(m, apis.WithAnnotation(m.Object, apis.ReserveKey, c.Reserve.String()), m.status)
+	}
 }
 
 var actsOn = map[power.Verb]apis.PowerState{

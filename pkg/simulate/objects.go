@@ -61,6 +61,7 @@ func newNode(object *v1.Node, index int) *node {
 	object.Spec.Taints = slices.DeleteFunc(object.Spec.Taints, func(t v1.Taint) bool {
 		return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "wattpack.io/")
 	})
+	delete(object.Annotations, apis.ReserveKey)
 	object.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue, LastTransitionTime: metav1.NewTime(epoch)}}
 	has := object.Status.Allocatable
 	n := &node{
@@ -105,9 +106,11 @@ type pod struct {
 	waited time.Duration
 	// left is the work that remained when it was last bound, and ends when that will be done.
 	left, ends time.Duration
+	// retryAt is when it may take the reserve.
+	retryAt time.Duration
 }
 
-func newPod(row *trace.Pod, profile string) *pod {
+func newPod(row *trace.Pod, options *Options) *pod {
 	requests := v1.ResourceList{}
 	if row.MilliCPU > 0 {
 		requests[v1.ResourceCPU] = *resource.NewMilliQuantity(row.MilliCPU, resource.DecimalSI)
@@ -120,7 +123,10 @@ func newPod(row *trace.Pod, profile string) *pod {
 			Namespace: metav1.NamespaceDefault, Name: row.Name, UID: types.UID(row.Name),
 			CreationTimestamp: metav1.NewTime(epoch.Add(row.Arrival)),
 		},
-		Spec: v1.PodSpec{SchedulerName: profile, Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: requests}}}},
+		Spec: v1.PodSpec{SchedulerName: options.Profile, Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: requests}}}},
+	}
+	if !options.IgnoreDeadlines {
+		object.Annotations = deadlineAnnotations(row)
 	}
 	if row.Service {
 		object.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: row.Name, Controller: new(true)}}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/power"
 )
@@ -36,6 +38,7 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	m.due = r.now + planInterval
+	r.publishReserves(plan.Reserves)
 	for _, action := range plan.Actions {
 		if err := r.carryOut(action); err != nil {
 			return fmt.Errorf("%s of %s: %w", action.Verb, action.Node.Object.Name, err)
@@ -83,9 +86,13 @@ func (r *run) setState(n *node, state apis.PowerState) {
 	n.view.State, n.view.Since = state, r.clock.Now()
 	object := *n.object
 	object.Spec.Taints = apis.WithSleepTaint(object.Spec.Taints, state != apis.Awake)
-	n.object, n.view.Object = &object, &object
-	r.placer.SetNode(n.object)
+	r.setObject(n, &object)
 	r.retry = r.retry || state == apis.Awake
+}
+
+func (r *run) setObject(n *node, object *v1.Node) {
+	n.object, n.view.Object = object, object
+	r.placer.SetNode(object)
 }
 
 // evict queues a service again, with the work that it has left.
@@ -97,6 +104,6 @@ func (r *run) evict(p *pod) error {
 	}
 	p.tried = false
 	p.replace(r.clock.Now())
-	r.pending = append(r.pending, p)
+	r.enqueue(p)
 	return nil
 }

@@ -97,3 +97,16 @@ func referee(t *testing.T, source, scenario, log string) (judged simulate.Result
 	must(t, json.Unmarshal(output, &judged))
 	return judged
 }
+
+func TestShippedDefaultsMeetDeadlines(t *testing.T) {
+	shared := sharedDir(t)
+	dir, options := filepath.Join(shared, "bench", "deadlines"), shipped(t, ours)
+	options.Power = &apis.DefaultConfiguration().Power
+	result, log := replay(t, readScenario(t, dir), options)
+	judged := referee(t, filepath.Join(shared, "referee"), dir, log)
+	met, ratio := *judged.DeadlinesMet, judged.EnergyKWh/judged.BoundKWh
+	if t.Logf("simulated: %.3f%% met on %.2f kWh, %.4f times the bound", 100*met, judged.EnergyKWh, ratio); met < 0.999 || ratio > 1.33 {
+		t.Error("want at least 99.9% at no more than 1.33")
+	}
+	wantWithin(t, "deadlines met", *result.DeadlinesMet, met, 0.0001)
+}

@@ -17,6 +17,7 @@ func (r *run) schedule(ctx context.Context) error {
 		}
 		if name == "" {
 			waiting = append(waiting, p)
+			r.retryWhenUrgent(p)
 		} else if err := r.bind(p, r.byName[name]); err != nil {
 			return err
 		}
@@ -55,6 +56,9 @@ func (r *run) bind(p *pod, n *node) error {
 			return nil // it was evicted meanwhile
 		}
 		r.tally.finished(p, r.now)
+		if r.power != nil && p.Deadline > 0 {
+			r.power.history.Started(p.Startup)
+		}
 		return r.leave(p, Finish)
 	})
 	return r.placer.AddPod(p.object)

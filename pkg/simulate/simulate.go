@@ -33,6 +33,8 @@ type Options struct {
 	Profile string
 	// Power, if set, manages the nodes' power by these settings, whatever their mode.
 	Power *apis.Power
+	// IgnoreDeadlines hides them from every policy. They are still counted.
+	IgnoreDeadlines bool
 	// Seed orders the nodes, and so breaks ties between them.
 	Seed uint64
 	// OnEvent, if set, is told everything that happens, in order.
@@ -144,10 +146,10 @@ func (r *run) step(ctx context.Context) error {
 		}
 	}
 	for len(r.arriving) > 0 && r.arriving[0].Arrival <= r.now {
-		p := newPod(&r.arriving[0], r.Profile)
+		p := newPod(&r.arriving[0], &r.Options)
 		r.arriving = r.arriving[1:]
 		if slices.ContainsFunc(r.nodes, func(n *node) bool { return n.holds(p.use) }) {
-			r.pending = append(r.pending, p)
+			r.enqueue(p)
 		} else {
 			r.tally.abandoned(p)
 		}

@@ -67,8 +67,5 @@ func (f *filter) retry() {
 
 // EventsToRegister lists the changes that make room without waiting for a poll.
 func (*filter) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
-	return []fwk.ClusterEventWithHint{
-		{Event: fwk.ClusterEvent{Resource: fwk.AssignedPod, ActionType: fwk.Delete | fwk.UpdatePodScaleDown}},
-		{Event: fwk.ClusterEvent{Resource: fwk.Node, ActionType: fwk.Add | fwk.UpdateNodeAllocatable | fwk.UpdateNodeAnnotation}},
-	}, nil
+	return plugin.RoomEvents(), nil
 }

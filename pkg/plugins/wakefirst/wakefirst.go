@@ -4,13 +4,11 @@ package wakefirst
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -28,9 +26,8 @@ type args struct {
 type deferrer struct {
 	plugin.Base
 	args
-	handle fwk.Handle
-	// waiting holds the UIDs of the pods whose retry is timed already.
-	waiting sync.Map
+	handle  fwk.Handle
+	retries *plugin.Retries
 }
 
 var _ fwk.PostFilterPlugin = (*deferrer)(nil)
@@ -39,7 +36,7 @@ var _ fwk.PostFilterPlugin = (*deferrer)(nil)
 func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	a := args{MaxWait: apis.For(5 * time.Minute)}
 	errs := setup.Decode(&a)
-	return &deferrer{Base: setup.Base(), args: a, handle: setup.Handle}, append(errs, a.MaxWait.Within(setup.Path.Child("maxWait"), 0, time.Hour)...)
+	return &deferrer{Base: setup.Base(), args: a, handle: setup.Handle, retries: setup.Retries()}, append(errs, a.MaxWait.Within(setup.Path.Child("maxWait"), 0, time.Hour)...)
 }
 
 // PostFilter ends the chain by UnschedulableAndUnresolvable, and passes the pod on by Unschedulable.
@@ -49,12 +46,7 @@ func (d *deferrer) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1
 	if !cycle.PowerActive || left <= 0 || pod.Status.NominatedNodeName != "" || !d.wakeHelps(ctx, state, pod) {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
 	}
-	if _, timed := d.waiting.LoadOrStore(pod.UID, nil); !timed {
-		d.Fleet.After(left, func() {
-			d.waiting.Delete(pod.UID)
-			d.handle.Activate(klog.Background(), map[string]*v1.Pod{string(pod.UID): pod})
-		})
-	}
+	d.retries.After(left, pod)
 	return nil, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "waiting for a sleeping node to wake.")
 }
 

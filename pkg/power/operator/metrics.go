@@ -10,7 +10,7 @@ import (
 // Metrics are those of power management. Only the leader has the gauges.
 type Metrics struct {
 	state, savedKWh, savedKg *prometheus.GaugeVec
-	transitions              *prometheus.CounterVec
+	transitions, deadlines   *prometheus.CounterVec
 	evictions                prometheus.Counter
 	// states is each node's as last published.
 	states map[string]apis.PowerState
@@ -29,6 +29,9 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		transitions: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "wattpack_power_transitions_total", Help: "Changes of power state, by the state entered.",
 		}, []string{"state"}),
+		deadlines: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "wattpack_deadlines_total", Help: "Pods whose deadline was at_risk, met or missed.",
+		}, []string{"outcome"}),
 		evictions: with.NewCounter(prometheus.CounterOpts{Name: "wattpack_evictions_total", Help: "Pods evicted to empty a node."}),
 	}
 }

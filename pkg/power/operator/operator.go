@@ -7,6 +7,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
@@ -56,6 +57,7 @@ type Operator struct {
 	ledger   ledger
 	// written holds the nodes as we last wrote them, until the cache has caught up.
 	written map[string]written
+	watched map[types.UID]*watchedPod
 }
 
 // Run manages power until ctx ends.
@@ -90,9 +92,10 @@ func (o *Operator) round(ctx context.Context) error {
 	nodes = o.withWrites(nodes)
 	// Nodes under way are seen through in any mode, and before anything is planned.
 	errs := o.advance(ctx, nodes, pods, &config.Power, mode)
+	errs = errors.Join(errs, o.followDeadlines(ctx, pods))
 	asleep := false
 	for _, node := range nodes {
-		asleep = asleep || apis.HasSleepTaint(node)
+		asleep = asleep || apis.HasSleepTaint(node) || node.Annotations[apis.ReserveKey] != ""
 	}
 	if mode == apis.Observe && !asleep && o.ledger.report.Mode == mode && o.Clock.Since(o.ledger.counted) < observeInterval {
 		return errs
@@ -110,7 +113,7 @@ func (o *Operator) round(ctx context.Context) error {
 	for _, action := range outcome.plan.Actions {
 		errs = errors.Join(errs, o.carryOut(ctx, action, &config.Power))
 	}
-	return errors.Join(errs, o.report(ctx, cluster, outcome, mode, refusal))
+	return errors.Join(errs, o.publishReserves(ctx, outcome.plan.Reserves), o.report(ctx, cluster, outcome, mode, refusal))
 }
 
 // An outcome has a plan to carry out, and in Observe also a preview.

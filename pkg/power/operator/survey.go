@@ -75,7 +75,7 @@ func (s *survey) addPods(v *view) {
 	}
 	order := func(a, b *power.Pod) int {
 		return cmp.Or(cmp.Compare(corev1.PodPriority(b.Object), corev1.PodPriority(a.Object)),
-			a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time), cmp.Compare(a.Object.UID, b.Object.UID))
+			apis.QueueTime(a.Object).Compare(apis.QueueTime(b.Object)), cmp.Compare(a.Object.UID, b.Object.UID))
 	}
 	slices.SortFunc(s.Pending, order)
 	for _, n := range s.Nodes {

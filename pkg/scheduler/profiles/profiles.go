@@ -14,9 +14,11 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"sigs.k8s.io/yaml"
 
 	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/plugins/deadline"
 	"github.com/wattpack/wattpack/pkg/plugins/podchecks"
 	"github.com/wattpack/wattpack/pkg/plugins/wakefirst"
 )
@@ -105,12 +107,20 @@ func decode(data []byte) (*configv1.KubeSchedulerConfiguration, error) {
 
 // complete adds what every profile needs and no user should have to type.
 func complete(file *configv1.KubeSchedulerConfiguration) {
+	byDeadline := slices.ContainsFunc(file.Profiles, func(p configv1.KubeSchedulerProfile) bool {
+		return p.Plugins != nil && (enables(p.Plugins.MultiPoint, deadline.Name) || enables(p.Plugins.QueueSort, deadline.Name))
+	})
 	for i := range file.Profiles {
 		profile := &file.Profiles[i]
 		if profile.Plugins == nil {
 			profile.Plugins = &configv1.Plugins{}
 		}
 		enable(&profile.Plugins.PreFilter, podchecks.Name)
+		// Profiles share one queue, and upstream wants each to name the same order.
+		if sort := &profile.Plugins.QueueSort; byDeadline && (len(sort.Enabled) == 0 || enables(*sort, deadline.Name)) {
+			enable(sort, deadline.Name)
+			sort.Disabled = []configv1.Plugin{{Name: names.PrioritySort}}
+		}
 		// Upstream runs first the plugins that are under both multiPoint and their own point.
 		if p := profile.Plugins; !disables(p.MultiPoint, wakefirst.Name) && !disables(p.PostFilter, wakefirst.Name) && !disables(p.PostFilter, "*") {
 			enable(&p.MultiPoint, wakefirst.Name)

@@ -36,6 +36,7 @@ type journal struct {
 type row struct {
 	name                           string
 	arrived, bound, started, ended time.Time
+	due                            time.Time
 	requests                       requests
 	controller                     types.UID
 	movable, replicated            bool
@@ -59,7 +60,7 @@ func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
 	if r == nil {
 		r = &row{arrived: date(pod.CreationTimestamp.Time, j.start, now)}
 		j.present[pod.UID] = r
-		if initial && finished(pod) {
+		if initial && apis.HasEnded(pod) {
 			r.ended = now
 		} else if !apis.BelongsToNode(pod) {
 			r.name, j.rows = j.uniqueName(pod), append(j.rows, r)
@@ -70,6 +71,7 @@ func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
 	}
 	asks := telemetry.PodResource(pod).Resource
 	r.requests, r.movable = requests{asks.GetMilliCPU(), asks.GetMemory(), 1}, movable(pod)
+	r.due = apis.DeadlineOf(pod).Due
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && r.controller == "" {
 		r.controller = owner.UID
 	}
@@ -77,8 +79,8 @@ func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
 	if r.name == "" {
 		j.settle(r, pod.Spec.NodeName)
 	}
-	if finished(pod) {
-		j.end(r, date(finishTime(pod), r.latest(), now))
+	if apis.HasEnded(pod) {
+		j.end(r, date(apis.FinishTime(pod), r.latest(), now))
 	} else {
 		j.countReplica(r, pod.DeletionTimestamp == nil)
 	}
@@ -86,11 +88,19 @@ func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
 
 func (r *row) advance(pod *v1.Pod, now time.Time) {
 	if r.bound.IsZero() && pod.Spec.NodeName != "" {
-		r.bound = date(bindTime(pod), r.arrived, now)
+		r.bound = date(apis.BindTime(pod), r.arrived, now)
 	}
-	if stamp, ran := startTime(pod); ran && r.started.IsZero() && !r.bound.IsZero() {
+	if stamp, ran := apis.StartTime(pod); ran && r.started.IsZero() && !r.bound.IsZero() {
 		r.started = date(stamp, r.bound, now)
 	}
+}
+
+// deadline is 0 for a pod that was due before it entered the recording.
+func (r *row) deadline(start time.Time) time.Duration {
+	if r.due.Sub(r.arrived) < time.Second {
+		return 0
+	}
+	return r.due.Sub(start).Round(time.Millisecond)
 }
 
 func (r *row) latest() time.Time { return cmp.Or(r.started, r.bound, r.arrived) }
@@ -181,6 +191,7 @@ func (j *journal) recording(now time.Time) *Recording {
 		out.Pods = append(out.Pods, trace.Pod{
 			Name: r.name, Arrival: span(j.start, r.arrived), Startup: span(r.bound, started), Duration: span(started, ended),
 			MilliCPU: r.requests.milliCPU, Memory: r.requests.memory, Service: r.movable && r.replicated, Usage: 1,
+			Deadline: r.deadline(j.start),
 		})
 	}
 	slices.SortStableFunc(out.Pods, func(a, b trace.Pod) int { return cmp.Compare(a.Arrival, b.Arrival) })

@@ -1,8 +1,8 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/wattpack/wattpack/pkg/simulate"
 )
@@ -31,19 +31,32 @@ func figuresOf(r *simulate.Result) Figures {
 type Part struct {
 	Pods           int     `json:"pods"`
 	MaxWaitSeconds float64 `json:"maxWaitSeconds"`
-	Start          Figures `json:"start"`
-	Tuned          Figures `json:"tuned"`
+	// MinDeadlinesMet is nil if the part has no deadlines.
+	MinDeadlinesMet *float64 `json:"minDeadlinesMet,omitempty"`
+	Start           Figures  `json:"start"`
+	Tuned           Figures  `json:"tuned"`
 }
 
-func (p *Part) setLimits(maxWait *time.Duration) {
-	if p.MaxWaitSeconds = p.Start.MeanWaitSeconds + waitSlack; maxWait != nil {
-		p.MaxWaitSeconds = maxWait.Seconds()
+func (p *Part) setLimits(o *Options) {
+	if p.MaxWaitSeconds = p.Start.MeanWaitSeconds + waitSlack; o.MaxWait != nil {
+		p.MaxWaitSeconds = o.MaxWait.Seconds()
 	}
+	if p.Start.DeadlinesMet != nil {
+		p.MinDeadlinesMet = cmp.Or(o.MinDeadlinesMet, p.Start.DeadlinesMet)
+	}
+}
+
+// lateness is the percentage points by which figures fall short of the limit on deadlines, or 0.
+func (p *Part) lateness(f Figures) float64 {
+	if p.MinDeadlinesMet == nil {
+		return 0
+	}
+	return 100 * max(*p.MinDeadlinesMet-*f.DeadlinesMet, 0)
 }
 
 // excess is how far figures pass the limits, or 0. Dropping a pod is no way to save energy.
 func (p *Part) excess(f Figures) float64 {
-	return max(f.MeanWaitSeconds-p.MaxWaitSeconds, 0) + float64(max(f.Unplaced-p.Start.Unplaced, 0))
+	return max(f.MeanWaitSeconds-p.MaxWaitSeconds, 0) + p.lateness(f) + float64(max(f.Unplaced-p.Start.Unplaced, 0))
 }
 
 // cost puts all that is within the limits, by energy, before all that is not, by excess.
@@ -61,8 +74,12 @@ func (p *Part) judge() (better bool, why string) {
 	switch {
 	case p.Tuned.Unplaced > p.Start.Unplaced:
 		return false, "leave more pods unplaced"
+	case p.lateness(p.Tuned) > 0:
+		return false, fmt.Sprintf("meet under %.2f%% of the deadlines", 100**p.MinDeadlinesMet)
 	case p.excess(p.Tuned) > 0:
 		return false, fmt.Sprintf("pass the limit of %.1f s on the mean wait", p.MaxWaitSeconds)
+	case p.lateness(p.Start) > 0:
+		return true, "meet enough deadlines, unlike the starting ones"
 	case p.excess(p.Start) > 0:
 		return true, "keep to the limit on the mean wait, unlike the starting ones"
 	case saving >= leastSaving:

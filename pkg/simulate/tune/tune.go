@@ -4,13 +4,16 @@ package tune
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wattpack/wattpack/pkg/simulate"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
 
 // The limits on Options.Evaluations.
@@ -28,6 +31,8 @@ type Options struct {
 	Simulation simulate.Options
 	// MaxWait limits the mean wait. If it is nil, the starting weights' may grow by a second.
 	MaxWait *time.Duration
+	// MinDeadlinesMet is the least share of deadlines to meet. If it is nil, the starting weights' is.
+	MinDeadlinesMet *float64
 	// Evaluations is the most candidates to try.
 	Evaluations int
 	// OnProgress, if set, is called after each candidate, by one goroutine at a time.
@@ -68,6 +73,9 @@ func Run(ctx context.Context, scenario simulate.Scenario, options Options) (*Res
 	if err != nil {
 		return nil, err
 	}
+	if options.MinDeadlinesMet != nil && !slices.ContainsFunc(scenario.Pods, func(p trace.Pod) bool { return p.Deadline > 0 }) {
+		return nil, errors.New("a limit on deadlines needs a trace with a deadline_s column")
+	}
 	at, err := splitTime(scenario.Pods)
 	if err != nil {
 		return nil, err
@@ -104,7 +112,7 @@ func newTuner(options Options) (t *tuner, err error) {
 
 func (t *tuner) measureStart(ctx context.Context, scenario simulate.Scenario, part *Part) (err error) {
 	part.Start, err = t.simulate(ctx, scenario, t.space.start)
-	part.setLimits(t.MaxWait)
+	part.setLimits(&t.Options)
 	return err
 }
 

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/simulate"
+	"github.com/wattpack/wattpack/pkg/simulate/trace"
+)
+
+// A tightness replaces a scenario's deadlines and boot times.
+type tightness struct {
+	// Factor times a pod's duration, after its arrival and start-up, is its deadline.
+	Factor float64
+	Boot   time.Duration
+}
+
+func (t *tightness) apply(s simulate.Scenario) {
+	for i, node := range s.Nodes {
+		s.Nodes[i] = apis.WithAnnotation(node, apis.BootTimeKey, t.Boot.String())
+	}
+	for i := range s.Pods {
+		if p := &s.Pods[i]; p.Deadline > 0 {
+			p.Deadline = p.Arrival + p.Startup + apis.Seconds(t.Factor*p.Duration.Seconds()).Round(time.Millisecond)
+		}
+	}
+}
+
+func printDeadlines(ctx context.Context, w io.Writer, o options) error {
+	t := newTable("Deadlines (simulated), in the scenarios that have them", "Scenario\tBoot\tFactor\tHandling\tMet\tkWh\t÷ bound\tWakes\tCPU s")
+	for _, folder := range o.scenarios {
+		scenario, err := readScenario(folder)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(scenario.Pods, func(p trace.Pod) bool { return p.Deadline > 0 }) {
+			continue
+		}
+		for _, boot := range []time.Duration{30 * time.Second, 2 * time.Minute} {
+			for _, factor := range []float64{1.1, 1.6, 2.1, 2.6, 3.1, 3.6} {
+				for _, handling := range []string{"on", "off"} {
+					p := policy{Profile: wattpack, Power: true, IgnoreDeadlines: handling == "off"}
+					got, err := job{Replay: &replay{Scenario: folder, Policy: p, Tightness: &tightness{factor, boot}}}.spawn(ctx)
+					if err != nil {
+						return err
+					}
+					s := got.Simulated
+					t.add("%s\t%s\t%.1f\t%s\t%.2f%%\t%.2f\t%.3f\t%d\t%.1f", scenarioName(folder), boot, factor, handling,
+						100**s.DeadlinesMet, s.EnergyKWh, s.EnergyKWh/s.BoundKWh, s.Wakes, got.CPUSeconds)
+				}
+			}
+		}
+	}
+	return t.print(w)
+}

@@ -1,0 +1,142 @@
+package power
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+)
+
+const (
+	// wakeMargin allows for a round of planning, and for the scheduler's back-off.
+	wakeMargin  = 5 * time.Second
+	maxSurges   = 2000
+	maxPieces   = 100
+	maxStartUps = 51
+)
+
+// urgency is what History remembers of the pods that no wake could have been in time for.
+type urgency struct {
+	// surges holds, for each such pod, the requests of all of them when it arrived.
+	surges []arrival
+	// level is their percentile, and priority their highest.
+	level Amount
+	// piece is the requests of the median one among the latest.
+	piece    Amount
+	pieces   []arrival
+	priority int32
+	startUps []time.Duration
+	startUp  time.Duration
+	resumed  bool
+}
+
+// Started records how long a pod with a deadline took from being bound to running.
+func (h *History) Started(took time.Duration) {
+	u := &h.urgency
+	u.startUps = append(u.startUps[max(len(u.startUps)-maxStartUps+1, 0):], min(max(took, 0), time.Hour))
+	u.startUp = slices.Sorted(slices.Values(u.startUps))[len(u.startUps)/2]
+}
+
+// StartUp returns the median of the latest start-up times.
+func (h *History) StartUp() time.Duration {
+	if len(h.urgency.startUps) == 0 {
+		return apis.DefaultStartUp
+	}
+	return h.urgency.startUp
+}
+
+// wakeTime is the least time in which a node could be woken, or 0 if none ever sleeps.
+func (c *Cluster) wakeTime() (least time.Duration) {
+	for _, n := range c.Nodes {
+		if n.Pin == "" && (least == 0 || n.BootTime+wakeMargin < least) {
+			least = n.BootTime + wakeMargin
+		}
+	}
+	return least
+}
+
+// slack returns how long after a time the pod can still be bound.
+func (r *round) slack(p *Pod, from time.Time) time.Duration {
+	if p.deadline.IsZero() {
+		return math.MaxInt64
+	}
+	return p.deadline.LatestStart(r.history.StartUp()).Sub(from)
+}
+
+func (r *round) bornUrgent(p *Pod) bool {
+	return r.slack(p, p.Object.CreationTimestamp.Time) <= r.wakeTime
+}
+
+// sizeReserve sets the room to keep for urgent pods: a percentile of what they asked for
+// together at each one's arrival, less what they hold now.
+func (r *round) sizeReserve() {
+	u := &r.history.urgency
+	if u.resume(r.Cluster); r.wakeTime > 0 && r.Config.Reserve.Percentile > 0 && len(u.surges) > 0 {
+		r.reserve = u.level.minus(r.urgentDemand()).atLeast(Amount{})
+	} else {
+		r.reserve = Amount{}
+	}
+}
+
+// noteSurges takes in the urgent pods among those that have arrived, and forgets the old ones.
+func (r *round) noteSurges(arrived []*Pod) {
+	u, config := &r.history.urgency, &r.Config.Reserve
+	arrived = slices.DeleteFunc(arrived, func(p *Pod) bool { return !r.counts(p) })
+	changed := len(arrived) > 0
+	if changed {
+		held := r.urgentDemand()
+		for _, p := range arrived {
+			u.surges = append(u.surges, arrival{r.Now, held, p.priority()})
+			u.pieces = append(u.pieces[max(len(u.pieces)-maxPieces+1, 0):], arrival{requests: p.requests})
+		}
+		u.piece = percentile(u.pieces, 50)
+	}
+	for len(u.surges) > maxSurges || len(u.surges) > 0 && r.Now.Sub(u.surges[0].at) > config.Window.Duration {
+		u.surges, changed = u.surges[1:], true
+	}
+	if changed {
+		u.level, u.priority = percentile(u.surges, config.Percentile), math.MinInt32
+		for _, s := range u.surges {
+			u.priority = max(u.priority, s.priority)
+		}
+		r.sizeReserve()
+	}
+}
+
+// counts leaves out a pod that no node could hold, which would keep nodes awake for nothing.
+func (r *round) counts(p *Pod) bool {
+	return r.bornUrgent(p) && slices.ContainsFunc(r.slots, func(s *slot) bool { return s.general && s.size.holds(p.requests) })
+}
+
+func (r *round) urgentDemand() (sum Amount) {
+	add := func(pods []*Pod) {
+		for _, p := range pods {
+			if r.counts(p) {
+				sum = sum.plus(p.requests)
+			}
+		}
+	}
+	for _, s := range r.slots {
+		add(s.pods)
+	}
+	add(r.Pending)
+	return sum
+}
+
+// resume starts a new leader from the reserve that the last one published.
+func (u *urgency) resume(c *Cluster) {
+	if u.resumed {
+		return
+	}
+	u.resumed = true
+	left := arrival{at: c.Now}
+	for _, n := range c.Nodes {
+		if c.Now.Before(n.Reserve.Expires) {
+			left.requests, left.priority = left.requests.plus(reserved(n.Reserve)), n.Reserve.Priority
+		}
+	}
+	if left.requests != (Amount{}) {
+		u.surges, u.level, u.priority = []arrival{left}, left.requests, left.priority
+	}
+}
