@@ -28,6 +28,7 @@ func TestSleepAndWake(t *testing.T) {
 		{"scaling down drains and stops a node", (*site).scaleDown},
 		{"scaling up wakes it", (*site).scaleUp},
 		{"the agent is small", (*site).weighAgent},
+		{"an urgent pod starts from the reserve", (*site).meetDeadlines},
 		{"uninstall wakes it", (*site).uninstall},
 	} {
 		if !t.Run(stage.name, func(t *testing.T) { stage.run(s.in(t)) }) {
@@ -83,14 +84,13 @@ func (s *site) weighAgent() {
 }
 
 func (s *site) uninstall() {
-	s.Kubectl("delete", "deployment/web")
 	s.awaitAsleep()
 	s.wattpack("uninstall", "--yes", "--save", "-")
 	node := s.node()
 	if _, stored := node.Annotations[apis.PowerStatusKey]; stored || apis.HasSleepTaint(node) || !apis.IsReady(node) || !s.Node(sleeper).Running() {
 		s.t.Errorf("%s is not back as it was: %v %v", sleeper, node.Annotations, node.Spec.Taints)
 	}
-	if left := s.Kubectl("get", "namespaces,clusterroles,clusterrolebindings", "-o", "name"); strings.Contains(left, "wattpack") {
+	if left := s.Kubectl("get", "namespaces,clusterroles,clusterrolebindings", "-o", "name") + s.Kubectl("get", "nodes", "-o", "yaml"); strings.Contains(left, "/wattpack-") || strings.Contains(left, apis.ReserveKey) {
 		s.t.Errorf("something of ours is left:\n%s", left)
 	}
 }
