@@ -45,8 +45,8 @@ func (r *round) shortOf(share float64) shortfall {
 		return shortfall{why: "power.minAwakeNodes"}
 	case !fits && couldFit:
 		return shortfall{"power.headroom.podPercentile", typical, typical}
-	case r.reserve != (Amount{}) && !r.spare(false).holds(r.reserve.times(share)):
-		return shortfall{"power.reserve", Amount{}, r.reserve.minus(r.spare(false))}
+	case r.lacksReserve(share):
+		return shortfall{"power.reserve", r.history.urgency.piece, r.reserve.minus(r.spare(false))}
 	case !free.holds(want):
 		return shortfall{"power.headroom.percent", Amount{}, want.minus(free)}
 	}

@@ -22,6 +22,7 @@ type Preview struct {
 // leaves placement changed, for the caller to undo.
 func Foresee(c Cluster, history *History, placement Placement) Preview {
 	config := *c.Config
+	config.Reserve.Percentile = 0 // only Active keeps one
 	config.IdleFactor, config.MinOnTime, config.Drain.Cooldown = 0, apis.For(0), apis.For(0)
 	c.Config, c.Explain = &config, true
 	history.partner = ""

@@ -24,6 +24,12 @@ func (r *round) spare(upOnly bool) (sum Amount) {
 	return sum
 }
 
+// lacksReserve reports whether the open nodes are short of a share of it, and a closed one would help.
+func (r *round) lacksReserve(share float64) bool {
+	return r.reserve != (Amount{}) && !r.spare(false).holds(r.reserve.times(share)) &&
+		slices.ContainsFunc(r.slots, func(s *slot) bool { return s.general && !s.open && s.size.holds(r.history.urgency.piece) })
+}
+
 // usable is a node's free room in whole pods of the size that urgent ones have had.
 func (r *round) usable(s *slot) Amount {
 	piece := r.history.urgency.piece

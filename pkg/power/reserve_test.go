@@ -53,7 +53,9 @@ func TestWakesTheCheapestNodeThatBootsInTime(t *testing.T) {
 
 func TestObservedStartUpTimesBringTheLatestStartForward(t *testing.T) {
 	w := full(t, server("brisk", middling, bootsIn("2m"), asleep), server("quick", wasteful, bootsIn("30s"), asleep))
-	w.history.Started(90 * time.Second)
+	for range 5 {
+		w.history.Started(90 * time.Second)
+	}
 	w.job("job", 4, "4m")
 	w.run(tick)
 	w.expect("Wake quick")
@@ -116,4 +118,21 @@ func TestPodsThatCanWaitLeaveNoReserve(t *testing.T) {
 	w.run(time.Minute)
 	w.run(time.Minute)
 	w.require(!slices.ContainsFunc(w.machines, func(m *machine) bool { return m.Object.Annotations[apis.ReserveKey] != "" }), "a node has a reserve")
+}
+
+func TestNoNodeIsWokenForAReserveThatItIsTooSmallFor(t *testing.T) {
+	w := reserving(t, server("small", frugal, has(v1.ResourceCPU, 4), asleep))
+	w.job("plain", 5, "")
+	w.run(tick)
+	w.run(5 * time.Minute)
+	w.expect()
+}
+
+func TestAQuickNodeThatIsUpAlreadyDoesNotMakePodsPatient(t *testing.T) {
+	w := newWorld(t, server("base", middling, alwaysOn), server("quick", frugal, bootsIn("10s")), server("slow", frugal, asleep))
+	w.deploy(replica("filler", 8, bare), "quick")
+	w.job("first", 6, "2m").endAt = w.Now.Add(tick)
+	w.run(tick)
+	w.run(tick)
+	w.require(w.reserve() == 6000, "the reserve is %dm", w.reserve())
 }

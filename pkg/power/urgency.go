@@ -1,6 +1,7 @@
 package power
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -10,9 +11,11 @@ import (
 
 const (
 	// wakeMargin allows for a round of planning, and for the scheduler's back-off.
-	wakeMargin  = 5 * time.Second
-	maxSurges   = 2000
-	maxPieces   = 100
+	wakeMargin = 5 * time.Second
+	maxSurges  = 2000
+	maxPieces  = 100
+	// The median of fewer start-ups would follow one slow image pull.
+	minStartUps = 5
 	maxStartUps = 51
 )
 
@@ -40,20 +43,26 @@ func (h *History) Started(took time.Duration) {
 
 // StartUp returns the median of the latest start-up times.
 func (h *History) StartUp() time.Duration {
-	if len(h.urgency.startUps) == 0 {
+	if len(h.urgency.startUps) < minStartUps {
 		return apis.DefaultStartUp
 	}
 	return h.urgency.startUp
 }
 
-// wakeTime is the least time in which a node could be woken, or 0 if none ever sleeps.
-func (c *Cluster) wakeTime() (least time.Duration) {
+// wakeTime is the least time in which a node could be woken, or 0 if none ever sleeps. A quick
+// node that is up already is no help, so those that are down count first.
+func (c *Cluster) wakeTime() time.Duration {
+	var up, down time.Duration
 	for _, n := range c.Nodes {
-		if n.Pin == "" && (least == 0 || n.BootTime+wakeMargin < least) {
-			least = n.BootTime + wakeMargin
+		least := &down
+		if n.State == apis.Awake {
+			least = &up
+		}
+		if n.Pin == "" && (*least == 0 || n.BootTime+wakeMargin < *least) {
+			*least = n.BootTime + wakeMargin
 		}
 	}
-	return least
+	return cmp.Or(down, up)
 }
 
 // slack returns how long after a time the pod can still be bound.

@@ -85,11 +85,11 @@ func (d *deadline) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod, 
 	if !cycle.HasReserves || !cycle.Now.Before(reserve.Expires) || corev1.PodPriority(pod) > reserve.Priority || !intrudes(cycle.Pod.Exact(), info, reserve) {
 		return nil
 	}
-	wait := reserve.OpensTo(pod).Sub(cycle.Now)
-	if wait <= 0 || d.preempting(info) {
+	opens := reserve.OpensTo(pod)
+	if !opens.After(cycle.Now) || pod.Status.NominatedNodeName == info.Node().Name || d.preempting(info) {
 		return nil
 	}
-	d.retries.After(wait, pod)
+	d.retries.At(opens, cycle.Now, pod)
 	return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "node(s) keep their room for urgent pods, and this one can wait for a node to wake")
 }
 

@@ -12,6 +12,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/plugins/deadline"
 	"github.com/wattpack/wattpack/pkg/plugins/internal/plugin"
 )
 
@@ -40,14 +41,25 @@ func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 }
 
 // PostFilter ends the chain by UnschedulableAndUnresolvable, and passes the pod on by Unschedulable.
-func (d *deferrer) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+func (d *deferrer) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
 	cycle := d.Fleet.Cycle(state, pod)
-	left := d.MaxWait.Duration - cycle.Now.Sub(pendingSince(pod))
-	if !cycle.PowerActive || left <= 0 || pod.Status.NominatedNodeName != "" || !d.wakeHelps(ctx, state, pod) {
+	until := d.patientUntil(pod)
+	if !cycle.PowerActive || !until.After(cycle.Now) || pod.Status.NominatedNodeName != "" || !d.wakeHelps(ctx, state, pod, statuses) {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
 	}
-	d.retries.After(left, pod)
+	d.retries.At(until, cycle.Now, pod)
 	return nil, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "waiting for a sleeping node to wake.")
+}
+
+// patientUntil leaves a pod with a deadline the time for its victims to end.
+func (d *deferrer) patientUntil(pod *v1.Pod) time.Time {
+	until := pendingSince(pod).Add(d.MaxWait.Duration)
+	if due := apis.DeadlineOf(pod); !due.IsZero() {
+		if last := due.LatestStart(apis.DefaultStartUp).Add(-v1.DefaultTerminationGracePeriodSeconds * time.Second); last.Before(until) {
+			return last
+		}
+	}
+	return until
 }
 
 func pendingSince(pod *v1.Pod) time.Time {
@@ -59,12 +71,16 @@ func pendingSince(pod *v1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-func (d *deferrer) wakeHelps(ctx context.Context, state fwk.CycleState, pod *v1.Pod) bool {
+// wakeHelps also reports a pod that only a reserve keeps out, which the planner moves if no wake serves it.
+func (d *deferrer) wakeHelps(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) bool {
 	nodes, err := d.handle.SnapshotSharedLister().NodeInfos().List()
 	if err != nil {
 		return false
 	}
 	for _, info := range nodes {
+		if status := statuses.Get(info.Node().Name); status != nil && status.Plugin() == deadline.Name {
+			return true
+		}
 		if node := info.Node(); apis.HasSleepTaint(node) && apis.PowerStatusOf(node).State != apis.Failed {
 			awake := info.Snapshot()
 			awake.SetNode(apis.AsIfAwake(node))

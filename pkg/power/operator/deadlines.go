@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -56,7 +57,9 @@ func (o *Operator) judgeUnfinished(w *watchedPod, pod *v1.Pod, now time.Time) {
 	start, running := apis.StartTime(pod)
 	if running && !w.started && !start.IsZero() {
 		w.started = true
-		o.history.Started(start.Sub(apis.BindTime(pod)))
+		if !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c v1.ContainerStatus) bool { return c.RestartCount > 0 }) {
+			o.history.Started(start.Sub(apis.BindTime(pod)))
+		}
 	}
 	switch {
 	case pod.Spec.NodeName == "":

@@ -95,7 +95,7 @@ func (o *Operator) round(ctx context.Context) error {
 	errs = errors.Join(errs, o.followDeadlines(ctx, pods))
 	asleep := false
 	for _, node := range nodes {
-		asleep = asleep || apis.HasSleepTaint(node) || node.Annotations[apis.ReserveKey] != ""
+		asleep = asleep || apis.HasSleepTaint(node) || apis.ReserveOf(node) != (apis.Reserve{})
 	}
 	if mode == apis.Observe && !asleep && o.ledger.report.Mode == mode && o.Clock.Since(o.ledger.counted) < observeInterval {
 		return errs

@@ -20,20 +20,21 @@ func RoomEvents() []fwk.ClusterEventWithHint {
 // Retries requeues pods that wait for a time to come, of which upstream knows nothing.
 type Retries struct {
 	setup Setup
-	// timed holds the UIDs of the pods whose retry is timed already.
+	// timed holds, by UID, when each pod's next retry is.
 	timed sync.Map
 }
 
 // Retries returns new Retries.
 func (s Setup) Retries() *Retries { return &Retries{setup: s} }
 
-// After has a pod tried again once a time has passed, unless that is arranged already.
-func (r *Retries) After(wait time.Duration, pod *v1.Pod) {
-	if _, timed := r.timed.LoadOrStore(pod.UID, nil); timed {
+// At has a pod tried again at a time, unless it will be by then already.
+func (r *Retries) At(when, now time.Time, pod *v1.Pod) {
+	if next, timed := r.timed.Load(pod.UID); timed && !next.(time.Time).After(when) {
 		return
 	}
-	if !r.setup.Fleet.After(wait, func() {
-		r.timed.Delete(pod.UID)
+	r.timed.Store(pod.UID, when)
+	if !r.setup.Fleet.After(when.Sub(now), func() {
+		r.timed.CompareAndDelete(pod.UID, when)
 		r.setup.Handle.Activate(klog.Background(), map[string]*v1.Pod{string(pod.UID): pod})
 	}) {
 		r.timed.Delete(pod.UID)
