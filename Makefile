@@ -13,7 +13,7 @@ TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 export WATTPACK_RIG_KUBERNETES := $(RIG_KUBERNETES)
 
-.PHONY: help build install test modules e2e rig lint image dist demo bench bench-qps bench-inference clean
+.PHONY: help build install test modules e2e rig lint generate image dist demo bench bench-qps bench-inference clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,6 +45,9 @@ lint: ## Run golangci-lint and go vet on all code
 	hack/install-tools.sh golangci-lint
 	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
 	go vet ./...
+
+generate: ## Write the ForecastScaler's schema and deep copies from its Go types
+	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd:allowDangerousTypes=true paths=./pkg/apis/v1alpha1 output:crd:dir=manifests/components/autoscaling
 
 image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs no container engine
 	rm -rf $(IMAGE_DIR)/linux

@@ -8,6 +8,7 @@ resources:
   - controller.yaml
 # Uncomment the optional parts that you want.
 components:
+  # - ../components/autoscaling # adds the ForecastScaler
   # - ../components/monitoring # has a Prometheus Operator, such as MicroK8s's, scrape Wattpack
   # - ../components/power # lets the controller evict pods and switch nodes off
 labels:

@@ -11,13 +11,14 @@ import (
 // Configuration is wattpack.yaml.
 type Configuration struct {
 	metav1.TypeMeta `json:",inline"`
-	Telemetry       Telemetry `json:"telemetry"`
-	Power           Power     `json:"power"`
+	Telemetry       Telemetry   `json:"telemetry"`
+	Power           Power       `json:"power"`
+	Autoscaling     Autoscaling `json:"autoscaling"`
 }
 
 // DefaultConfiguration is what applies without a wattpack.yaml. It names no Prometheus.
 func DefaultConfiguration() *Configuration {
-	return &Configuration{Telemetry: defaultTelemetry(), Power: defaultPower()}
+	return &Configuration{Telemetry: defaultTelemetry(), Power: defaultPower(), Autoscaling: defaultAutoscaling()}
 }
 
 // LoadConfiguration decodes a wattpack.yaml over the defaults. Its error lists every fault
@@ -37,6 +38,7 @@ func LoadConfiguration(data []byte) (*Configuration, error) {
 		OneOf(field.NewPath("kind"), c.Kind, "WattpackConfiguration"),
 		c.Telemetry.validate(field.NewPath("telemetry")),
 		c.Power.validate(field.NewPath("power")),
+		c.Autoscaling.validate(field.NewPath("autoscaling")),
 	)); err != nil {
 		return nil, err
 	}

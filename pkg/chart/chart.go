@@ -75,11 +75,15 @@ func FormatOf(path string) (Format, error) {
 
 // Render draws one or more plots, two to a row.
 func Render(format Format, plots ...*plot.Plot) ([]byte, error) {
+	return render(format, min(len(plots), 2), panelWidth, panelHeight, plots)
+}
+
+func render(format Format, columns int, width, height vg.Length, plots []*plot.Plot) ([]byte, error) {
 	tiles := draw.Tiles{
-		Cols: min(len(plots), 2), Rows: (len(plots) + 1) / 2,
+		Cols: columns, Rows: (len(plots) + columns - 1) / columns,
 		PadLeft: margin, PadRight: margin, PadTop: margin, PadBottom: margin, PadX: 2 * margin, PadY: 2 * margin,
 	}
-	image, err := draw.NewFormattedCanvas(vg.Length(tiles.Cols)*panelWidth, vg.Length(tiles.Rows)*panelHeight, string(format))
+	image, err := draw.NewFormattedCanvas(vg.Length(tiles.Cols)*width, vg.Length(tiles.Rows)*height, string(format))
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +98,9 @@ func Render(format Format, plots ...*plot.Plot) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// InlineSVG is Render as an element of an HTML page.
-func InlineSVG(plots ...*plot.Plot) (template.HTML, error) {
-	document, err := Render("svg", plots...)
+// Stacked draws wide plots one above the other, as an element of an HTML page.
+func Stacked(plots ...*plot.Plot) (template.HTML, error) {
+	document, err := render("svg", 1, 11*vg.Inch, 2.6*vg.Inch, plots)
 	_, element, _ := strings.Cut(string(document), "<svg")
 	return template.HTML("<svg" + element), err //nolint:gosec // the canvas escapes all text
 }

@@ -31,7 +31,7 @@ func TestNamesInAPageStayText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	element, err := InlineSVG(p)
+	element, err := Stacked(p)
 	svg := string(element)
 	if err != nil || !strings.HasPrefix(svg, "<svg ") || !strings.Contains(svg, "&lt;script&gt;") || strings.Count(svg, "</svg>") != 1 {
 		t.Errorf("got %s, %v", svg, err)

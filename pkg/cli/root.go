@@ -93,6 +93,7 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 	root.AddCommand(
 		a.doctorCommand(),
 		a.explainCommand(),
+		a.forecastCommand(),
 		a.qpsCommand(),
 		a.recordCommand(),
 		a.simulateCommand(),

@@ -14,6 +14,7 @@ import (
 const description = `wattpack-controller learns each node's power curve from Prometheus, records it
 on the node for the scheduler, and exports every node's watts and load. It plans
 which nodes could sleep and, if power.mode is Active, drains, stops and wakes them.
+With --autoscale it also scales workloads from forecasts of their load.
 
 Edits of --wattpack-config take effect by themselves; a bad edit is reported and
 changes nothing.`
@@ -22,7 +23,7 @@ type options struct {
 	kubeconfig, wattpackConfig, stateDir string
 	metricsAddress, probeAddress         string
 	schedulerConfig, powerSecrets        string
-	leaderElect, allowPower              bool
+	leaderElect, allowPower, autoscale   bool
 }
 
 // NewCommand returns the wattpack-controller command.
@@ -42,6 +43,7 @@ func NewCommand() *cobra.Command {
 	flags.StringVar(&o.wattpackConfig, "wattpack-config", "", "Path to a wattpack.yaml, which says where Prometheus is.")
 	flags.StringVar(&o.schedulerConfig, "config", "", "Path to the scheduler's scheduler.yaml, whose profiles plans are tried on. The shipped one by default.")
 	flags.BoolVar(&o.allowPower, "allow-power-management", false, "Permit power.mode Active. Without it, no pod is evicted and no node is switched off.")
+	flags.BoolVar(&o.autoscale, "autoscale", false, "Carry out ForecastScalers, whose definition must be installed.")
 	flags.StringVar(&o.powerSecrets, "power-secrets-dir", "/etc/wattpack-power", "Directory with a file for each key that the power drivers name.")
 	flags.StringVar(&o.stateDir, "state-dir", "", "Directory that keeps the last good configuration across restarts. None by default.")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address that serves /metrics over plain HTTP, or 0 for none.")

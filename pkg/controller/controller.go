@@ -14,6 +14,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/power/operator"
 	"github.com/wattpack/wattpack/pkg/reload"
 )
 
@@ -28,6 +29,7 @@ type process struct {
 	notify   reload.Notify
 	reporter *reload.Reporter
 	monitor  *telemetry.Monitor
+	power    *operator.Operator
 	// config is the wattpack.yaml in force. snapshot is nil until the first poll ends.
 	config   atomic.Pointer[apis.Configuration]
 	snapshot atomic.Pointer[telemetry.Snapshot]
@@ -52,6 +54,7 @@ func run(ctx context.Context, o options) error {
 		p.addConfiguration,
 		p.addLearner,
 		p.addPower,
+		p.addAutoscaling,
 	} {
 		if err := add(); err != nil {
 			return err

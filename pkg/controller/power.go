@@ -34,13 +34,13 @@ func (p *process) addPower() error {
 	if err != nil {
 		return err
 	}
-	o := &operator.Operator{
+	p.power = &operator.Operator{
 		Client: clientset, Clock: clock.RealClock{}, Recorder: p.manager.GetEventRecorder(name), Notify: p.notify,
 		Config: p.config.Load, Profiles: current.Load, Telemetry: p.snapshot.Load, Objects: p.objects, Changed: changed,
 		Secrets: driver.SecretsIn(p.options.powerSecrets), OwnNode: os.Getenv("NODE_NAME"), Permitted: p.options.allowPower,
 		Metrics: operator.NewMetrics(metrics.Registry),
 	}
-	return p.manager.Add(job{run: o.Run, leaderOnly: true})
+	return p.manager.Add(job{run: p.power.Run, leaderOnly: true})
 }
 
 // followProfiles follows scheduler.yaml, so that plans place pods as the scheduler will.

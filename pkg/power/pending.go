@@ -69,6 +69,11 @@ func (r *round) firstFit(pod *v1.Pod, nodes iter.Seq[string]) *slot {
 // house prefers a wake to the reserve, and to a booting node that would come too late. If no
 // wake helps, the pod takes either.
 func (r *round) house(p *Pod, demand Amount) *slot {
+	if p.expected { // it may stay so for hours, and must not keep on a node that could sleep
+		if s := r.firstFit(p.Object, r.withRoom(p, func(s *slot) bool { return s.guests > 0 || s.Pin != "" })); s != nil {
+			return s
+		}
+	}
 	spare, slack := r.mustSpareReserve(p), r.slack(p, r.Now)
 	suits := func(s *slot) bool {
 		if s.up() {

@@ -38,6 +38,8 @@ type Pod struct {
 	deadline apis.Deadline
 	// resident says that it comes and goes with its node.
 	resident bool
+	// expected says that it is forecast, and does not exist yet.
+	expected bool
 	// pin says why it is never evicted, whatever its workload's state, or is empty.
 	pin string
 	// selection is the same for pods that select the same nodes.
@@ -73,6 +75,13 @@ func NewPod(object *v1.Pod, movable bool) *Pod {
 	case !movable:
 		p.pin = "another scheduler's"
 	}
+	return p
+}
+
+// NewExpectedPod returns the view of a pod that is forecast, to be planned for as a pending one.
+func NewExpectedPod(object *v1.Pod) *Pod {
+	p := NewPod(object, false)
+	p.expected = true
 	return p
 }
 

@@ -70,7 +70,11 @@ func (r *round) wakeFor(p *Pod, demand Amount) *slot {
 			break
 		}
 		if len(lenient.Spec.TopologySpreadConstraints) == len(p.Object.Spec.TopologySpreadConstraints) || r.fitsOnceOpen(p, s) {
-			r.bringUp(s, "pod "+p.String()+" is waiting")
+			why := " is waiting"
+			if p.expected {
+				why = " is expected"
+			}
+			r.bringUp(s, "pod "+p.String()+why)
 			return s
 		}
 		if s.State == apis.Asleep { // a spread refused it, and would refuse the rest of its domain

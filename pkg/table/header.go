@@ -55,7 +55,7 @@ func headersOf(line, rest []byte) (candidates []*Table, numeric bool) {
 		if err != nil || len(trim(cells)) == 0 {
 			continue
 		}
-		t := &Table{reader: newReader(rest, separator)}
+		t := &Table{body: rest, reader: newReader(rest, separator)}
 		for _, cell := range trim(cells) {
 			_, err := strconv.ParseFloat(cell, 64)
 			t.Columns, numeric = append(t.Columns, columnName(cell)), numeric || err == nil

@@ -24,6 +24,7 @@ type Table struct {
 	Columns []string
 
 	name   string
+	body   []byte
 	reader *csv.Reader
 	// skipped counts the lines down to and including the header.
 	skipped int
@@ -90,6 +91,9 @@ func (t *Table) Each(read func(*Row)) error {
 		}
 	}
 }
+
+// Rewind lets Each read the rows again.
+func (t *Table) Rewind() { t.reader = newReader(t.body, t.reader.Comma) }
 
 func (t *Table) isHeader(cells []string) bool {
 	return slices.EqualFunc(cells, t.Columns, func(cell, column string) bool { return columnName(cell) == column })

@@ -4,6 +4,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -43,7 +44,9 @@ type Operator struct {
 	// Objects returns the nodes and the unfinished pods, from memory. Changed tells when they have changed.
 	Objects func(context.Context) ([]*v1.Node, []*v1.Pod)
 	Changed <-chan struct{}
-	Secrets driver.Secrets
+	// Expected, if set, returns pods that are forecast and do not exist yet.
+	Expected func() []*v1.Pod
+	Secrets  driver.Secrets
 	// OwnNode is where the controller runs.
 	OwnNode string
 	// Permitted says that the install has opted in to power management.
@@ -56,9 +59,13 @@ type Operator struct {
 	permit   permit
 	ledger   ledger
 	// written holds the nodes as we last wrote them, until the cache has caught up.
-	written map[string]written
-	watched map[types.UID]*watchedPod
+	written     map[string]written
+	longestBoot atomic.Int64
+	watched     map[types.UID]*watchedPod
 }
+
+// LongestBoot returns how long the slowest node that may sleep takes to wake, or 0 if none may.
+func (o *Operator) LongestBoot() time.Duration { return time.Duration(o.longestBoot.Load()) }
 
 // Run manages power until ctx ends.
 func (o *Operator) Run(ctx context.Context) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1"
@@ -42,7 +43,26 @@ func (o *Operator) survey(nodes []*v1.Node, pods []*v1.Pod, config *apis.Configu
 	if err := s.countWorkloads(v); err != nil {
 		return nil, err
 	}
-	return s, o.protect(s, mode)
+	if err := o.protect(s, mode); err != nil {
+		return nil, err
+	}
+	o.lookAhead(s, mode)
+	return s, nil
+}
+
+// lookAhead queues the expected pods behind the real ones, and notes how early they must be known.
+func (o *Operator) lookAhead(s *survey, mode apis.PowerMode) {
+	var longest time.Duration
+	for _, n := range s.Nodes {
+		if n.Pin == "" && mode == apis.Active {
+			longest = max(longest, n.BootTime)
+		}
+	}
+	if o.longestBoot.Store(int64(longest)); o.Expected != nil {
+		for _, pod := range o.Expected() {
+			s.Pending = append(s.Pending, power.NewExpectedPod(pod))
+		}
+	}
 }
 
 func (s *survey) addNode(object *v1.Node) {

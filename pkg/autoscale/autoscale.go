@@ -1,0 +1,113 @@
+// Package autoscale sizes a workload from a forecast of its load. It is pure: samples go in
+// and a number of replicas comes out, so the controller and the backtest decide alike.
+package autoscale
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/apis/v1alpha1"
+)
+
+// A Sample is a workload at one time. NaN is unknown.
+type Sample struct {
+	// CPU is the cores that all its pods use, Response is in seconds, and Rate is requests a second.
+	CPU, Response, Rate float64
+}
+
+// A Question is all that a decision is made from.
+type Question struct {
+	Now  time.Time
+	Spec *v1alpha1.ForecastScalerSpec
+	// History has a sample for each Step, and ends with the present.
+	History []Sample
+	Step    time.Duration
+	MaxLag  int
+	// Replicas is how many are wanted now, and Request the cores that each asks for.
+	Replicas int32
+	Request  float64
+	// Boot is how long a node takes to wake, or 0 if none sleeps.
+	Boot time.Duration
+}
+
+// A Decision is the answer.
+type Decision struct {
+	// Replicas is how many to run now, and Ahead how many nodes should be woken for. Both are
+	// within the minimum and the maximum.
+	Replicas, Ahead int32
+	// Limited says that the maximum is too few.
+	Limited bool
+	// Reason is Forecast, or why none was used. Message says more.
+	Reason, Message string
+}
+
+// The reasons.
+const (
+	Forecast        = "Forecast"
+	NoMetrics       = "NoMetrics"
+	ShortHistory    = "ShortHistory"
+	SingularFit     = "SingularFit"
+	WorseThanNaive  = "WorseThanNoChange"
+	NoResponseTimes = "NoResponseTimes"
+)
+
+// A Scaler decides for one workload. Its zero value is ready, and losing it only delays a
+// scale-down.
+type Scaler struct {
+	forecaster forecaster
+	// wishes are the recent answers, of which the highest holds.
+	wishes []wish
+	// stepped is when the Threshold policy last moved.
+	stepped time.Time
+}
+
+type wish struct {
+	at       time.Time
+	replicas int32
+}
+
+// Decide holds without metrics, and follows the present load without a forecast.
+func (s *Scaler) Decide(q *Question) Decision {
+	if len(q.History) == 0 || !usable(q.present().CPU) {
+		held := q.Spec.Clamp(q.Replicas)
+		return Decision{Replicas: held, Ahead: held, Reason: NoMetrics, Message: "Prometheus has no CPU use for its pods, so the replicas are held"}
+	}
+	outlook, refusal := s.forecaster.look(q)
+	var d Decision
+	switch {
+	case refusal != nil:
+		d = s.react(q, refusal)
+	case q.Spec.Policy == v1alpha1.Threshold:
+		d = s.threshold(q, outlook)
+	default:
+		d = s.capacity(q, outlook)
+	}
+	d.Limited, d.Replicas = d.Replicas > q.Spec.MaxReplicas, q.Spec.Clamp(d.Replicas)
+	d.Ahead = q.Spec.Clamp(max(d.Ahead, d.Replicas))
+	return d
+}
+
+func (q *Question) present() Sample { return q.History[len(q.History)-1] }
+
+func usable(v float64) bool { return v >= 0 && !math.IsInf(v, 0) }
+
+// need returns the replicas that carry a demand at a share of their request.
+func (q *Question) need(cores, share float64) int32 {
+	return int32(min(math.Ceil(cores/(q.Request*share)-1e-9), math.MaxInt32))
+}
+
+// steady returns the highest wish of the last while, which a new Scaler takes to include the
+// replicas that it found.
+func (s *Scaler) steady(q *Question, replicas int32, while time.Duration) int32 {
+	if s.wishes == nil {
+		s.wishes = []wish{{q.Now, q.Replicas}}
+	}
+	s.wishes = append(slices.DeleteFunc(s.wishes, func(w wish) bool { return q.Now.Sub(w.at) >= max(while, reactiveDelay) }), wish{q.Now, replicas})
+	for _, w := range s.wishes {
+		if q.Now.Sub(w.at) < while {
+			replicas = max(replicas, min(w.replicas, q.Replicas))
+		}
+	}
+	return replicas
+}

@@ -1,0 +1,144 @@
+package autoscale
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wattpack/wattpack/pkg/regression"
+)
+
+const (
+	// minHistory is the fewest samples that a model is fitted to.
+	minHistory = 30
+	// refitSteps spaces out the fits. Each forecast still starts from the latest samples.
+	refitSteps = 10
+	// memory is the samples after which the least carry has forgotten its start.
+	memory = 120
+	// rowsPerCoefficient limits the order, so that a short history is not overfitted.
+	rowsPerCoefficient = 5
+)
+
+// A refusal is why there is no forecast.
+type refusal struct{ reason, message string }
+
+type forecaster struct {
+	fitted  time.Time
+	step    time.Duration
+	model   *model
+	refusal *refusal
+}
+
+// A model is a VAR over some signals, of which CPU is the first.
+type model struct {
+	*regression.VAR
+	signals []signal
+	carry   []float64
+}
+
+// An outlook is a forecast.
+type outlook struct {
+	*model
+	// mean and deviation are of CPU, for each step ahead.
+	mean, deviation            []float64
+	hasResponse, responseFalls bool
+}
+
+func (f *forecaster) look(q *Question) (*outlook, *refusal) {
+	history := unbroken(q.History)
+	if len(history) < minHistory {
+		f.fitted = time.Time{}
+		return nil, &refusal{ShortHistory, fmt.Sprintf("A forecast needs %d samples, %s apart, without a long gap", minHistory, q.Step)}
+	}
+	if f.step != q.Step || q.Now.Sub(f.fitted) >= refitSteps*q.Step {
+		f.fitted, f.step = q.Now, q.Step
+		f.model, f.refusal = fit(history, q.MaxLag)
+	}
+	if f.refusal != nil {
+		return nil, f.refusal
+	}
+	o := f.model.outlook(history[max(len(history)-memory, 0):], q.steps(q.Spec.StartUp()+q.Boot))
+	if !usable(o.peak(len(o.mean), 1)) {
+		return nil, &refusal{SingularFit, "The model gives no finite forecast"}
+	}
+	return o, nil
+}
+
+// fit leaves out the other signals one by one until a model holds.
+func fit(history []Sample, maxLag int) (_ *model, why *refusal) {
+	for signals := informative(history); len(signals) > 0; signals = signals[:len(signals)-1] {
+		m, rows := &model{signals: signals}, rowsOf(history, signals)
+		for j := range signals {
+			m.carry = append(m.carry, bestCarry(rows, j))
+		}
+		changes, _ := deviations(rows, m.carry)
+		var err error
+		if m.VAR, err = regression.SelectVAR(changes, min(maxLag, max(len(changes)/(rowsPerCoefficient*len(signals)), 1))); err != nil {
+			why = &refusal{SingularFit, "The load is flat, or follows too plain a pattern for a model to be fitted"}
+		} else if !m.beatsNoChange(rows, changes) {
+			why = &refusal{WorseThanNaive, `Forecasts did worse than "no change"`}
+		} else {
+			return m, nil
+		}
+	}
+	return nil, why
+}
+
+// beatsNoChange fits the model again without the last quarter of the history, and tests it there.
+func (m *model) beatsNoChange(rows, changes [][]float64) bool {
+	split := len(changes) * 3 / 4
+	earlier, err := regression.FitVAR(changes[:split], m.Lag)
+	if err != nil {
+		return false
+	}
+	var ours, naive float64
+	for i, miss := range earlier.Misses(changes[split-m.Lag:], 0) {
+		change := rows[split+i+1][0] - rows[split+i][0]
+		ours, naive = ours+miss*miss, naive+change*change
+	}
+	return ours <= naive
+}
+
+func (m *model) outlook(history []Sample, steps int) *outlook {
+	rows := rowsOf(history, m.signals)
+	changes, levels := deviations(rows, m.carry)
+	ahead, variances := m.Forecast(changes, steps), m.Variance(steps, m.carry)
+	o, level, unrest := &outlook{model: m}, levels[0], m.unrest(changes)
+	for step, row := range ahead {
+		o.mean, o.deviation = append(o.mean, level+row[0]), append(o.deviation, math.Sqrt(unrest*variances[step][0]))
+		level += m.carry[0] * row[0]
+	}
+	if j := slices.Index(m.signals, response); j >= 0 {
+		o.hasResponse, o.responseFalls = true, levels[j]+ahead[0][j] < rows[len(rows)-1][j]
+	}
+	return o
+}
+
+// unrest is the recent variance of the model's errors over their usual one. Noise grows with
+// the load, and bursts come together.
+func (m *model) unrest(changes [][]float64) float64 {
+	const weight = 0.02
+	usual := m.Covariance.At(0, 0)
+	recent := usual
+	for _, miss := range m.Misses(changes, 0) {
+		recent += weight * (miss*miss - recent)
+	}
+	return recent / usual
+}
+
+// peak returns the most cores needed within some steps, z standard deviations above the mean.
+func (o *outlook) peak(steps int, z float64) (cores float64) {
+	for i := range steps {
+		cores = max(cores, o.mean[i]+z*o.deviation[i])
+	}
+	return cores
+}
+
+func (o *outlook) describe() string {
+	names := "CPU"
+	for _, s := range o.signals[1:] {
+		names += [...]string{response: ", response time", rate: ", request rate"}[s]
+	}
+	return fmt.Sprintf("A VAR of order %d over %s", o.Lag, names)
+}

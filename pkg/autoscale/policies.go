@@ -1,0 +1,64 @@
+package autoscale
+
+import (
+	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Without a forecast, a margin and a slow descent stand in for it, as in the HPA.
+const (
+	reactiveMargin = 0.75
+	reactiveDelay  = 5 * time.Minute
+)
+
+func (s *Scaler) react(q *Question, why *refusal) Decision {
+	cores := q.present().CPU
+	replicas := s.steady(q, q.need(cores, reactiveMargin*q.Spec.Capacity.Share()), max(q.Spec.Capacity.ScaleDownDelay(), reactiveDelay))
+	return Decision{Replicas: replicas, Reason: why.reason, Message: why.message + ", so it follows the present load"}
+}
+
+// capacity sizes to an upper quantile of demand until a new replica would be ready, and never
+// below the present load.
+func (s *Scaler) capacity(q *Question, o *outlook) Decision {
+	spec := &q.Spec.Capacity
+	z, share := distuv.UnitNormal.Quantile(spec.Quantile()), spec.Share()
+	cores := max(o.peak(q.steps(q.Spec.StartUp()), z), q.present().CPU)
+	return Decision{
+		Replicas: s.steady(q, q.need(cores, share), spec.ScaleDownDelay()),
+		Ahead:    q.need(o.peak(q.steps(q.Spec.StartUp()+q.Boot), z), share),
+		Reason:   Forecast, Message: o.describe(),
+	}
+}
+
+// threshold is the rule of Kim and Kim, which looks one step ahead and so moves once a step.
+func (s *Scaler) threshold(q *Question, o *outlook) Decision {
+	if !o.hasResponse {
+		return s.react(q, &refusal{NoResponseTimes, "The Threshold policy needs response times that vary, and has none"})
+	}
+	limits, cores := &q.Spec.Threshold, o.peak(1, 0)
+	d := Decision{Replicas: q.Replicas, Reason: Forecast, Message: o.describe()}
+	percent, quicker := 100*cores/(q.Request*float64(q.Replicas)), o.responseFalls
+	switch easing := quicker && cores < q.present().CPU; {
+	case q.Now.Sub(s.stepped) < q.Step:
+	case percent > float64(limits.UpperPercent) && !quicker:
+		d.Replicas++
+	case easing && percent < float64(limits.LowerPercent):
+		d.Replicas = q.Spec.MinReplicas
+	case easing:
+		d.Replicas--
+	}
+	if d.Replicas != q.Replicas {
+		s.stepped = q.Now
+	}
+	d.Ahead = q.need(o.peak(q.steps(q.Spec.StartUp()+q.Boot), 0), float64(limits.UpperPercent)/100)
+	return d
+}
+
+// maxSteps bounds a forecast, which says little so far ahead.
+const maxSteps = 120
+
+// steps returns how many samples span a time.
+func (q *Question) steps(d time.Duration) int {
+	return min(max(int((d+q.Step-1)/q.Step), 1), maxSteps)
+}

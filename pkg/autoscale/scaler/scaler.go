@@ -1,0 +1,149 @@
+// Package scaler carries out ForecastScalers on a real cluster.
+package scaler
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/apis/v1alpha1"
+	"github.com/wattpack/wattpack/pkg/autoscale"
+)
+
+// Workers is how many scalers are decided at once. It is well under the 20 queries that
+// Prometheus runs at a time.
+const Workers = 8
+
+// A Reconciler decides for every ForecastScaler, once an interval.
+type Reconciler struct {
+	// Client reads pods, HPAs and ForecastScalers from a cache.
+	Client   client.Client
+	Clock    clock.PassiveClock
+	Recorder events.EventRecorder
+	Config   func() *apis.Configuration
+	// Series is that of the telemetry.Reader in force.
+	Series func(ctx context.Context, queries []string, end time.Time, step time.Duration, times int) ([][]float64, error)
+	// Boot returns how long a sleeping node takes to wake, or 0 if none sleeps.
+	Boot    func() time.Duration
+	Metrics *Metrics
+
+	memories sync.Map // types.NamespacedName → *memory
+	expected sync.Map // types.NamespacedName → expectation
+}
+
+// A memory is what is kept of one scaler between decisions. Losing it costs one long query.
+type memory struct {
+	uid     types.UID
+	source  source
+	history autoscale.History
+	scaler  autoscale.Scaler
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	began, config, object := r.Clock.Now(), r.Config(), &v1alpha1.ForecastScaler{}
+	if err := r.Client.Get(ctx, request.NamespacedName, object); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.memories.Delete(request.NamespacedName)
+			r.expected.Delete(request.NamespacedName)
+			r.Metrics.forget(request.NamespacedName)
+		}
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	before := object.DeepCopy()
+	r.report(ctx, before, object, r.scale(ctx, object, config))
+	// An error would bring back-off, and a scaler must keep its period.
+	return reconcile.Result{RequeueAfter: max(config.Autoscaling.Interval.Duration-r.Clock.Since(began), time.Millisecond)}, nil
+}
+
+// An outcome is a decision, or else why none was carried out, or both.
+type outcome struct {
+	decision *autoscale.Decision
+	obstacle *obstacle
+}
+
+func (r *Reconciler) scale(ctx context.Context, object *v1alpha1.ForecastScaler, config *apis.Configuration) (out outcome) {
+	var expected expectation
+	defer func() { r.expected.Store(client.ObjectKeyFromObject(object), expected) }()
+	status := &object.Status
+	t, obstacle := r.findTarget(ctx, object)
+	if status.CurrentReplicas, status.DesiredReplicas, status.AheadReplicas = 0, 0, 0; obstacle != nil {
+		return outcome{obstacle: obstacle}
+	}
+	if t.replicas == 0 {
+		return outcome{obstacle: blocked("ScaledToZero", "Someone has scaled the target to zero, which pauses scaling; scale it up to resume")}
+	}
+	status.CurrentReplicas, status.DesiredReplicas = t.replicas, object.Spec.Clamp(t.replicas)
+	pod, pods, obstacle := r.pods(ctx, t)
+	if out.obstacle = obstacle; obstacle == nil {
+		out = r.decide(ctx, object, config, request(pod))
+	}
+	if status.AheadReplicas = status.DesiredReplicas; out.decision != nil {
+		status.DesiredReplicas, status.AheadReplicas = out.decision.Replicas, out.decision.Ahead
+	}
+	if object.Spec.Mode == v1alpha1.Recommend {
+		return out
+	}
+	if rival := r.findRival(ctx, object); rival != nil {
+		return outcome{out.decision, rival}
+	}
+	if out.decision != nil {
+		expected = expectation{pod, int(status.AheadReplicas) - pods}
+	}
+	if status.DesiredReplicas != t.replicas {
+		if failure := r.apply(ctx, object, t); failure != nil {
+			out.obstacle = failure
+		}
+	}
+	return out
+}
+
+func (r *Reconciler) decide(ctx context.Context, object *v1alpha1.ForecastScaler, config *apis.Configuration, request float64) outcome {
+	key, now := client.ObjectKeyFromObject(object), r.Clock.Now()
+	held, _ := r.memories.Load(key)
+	m, _ := held.(*memory)
+	if m == nil || m.uid != object.UID {
+		m = &memory{uid: object.UID}
+		r.memories.Store(key, m)
+	}
+	from, err := sourceOf(object, config)
+	var history []autoscale.Sample
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, config.Telemetry.Timeout.Duration)
+		defer cancel()
+		history, err = r.read(ctx, m, from, now)
+	}
+	if err != nil {
+		return outcome{obstacle: blocked("PrometheusFailed", "The replicas are held, because metrics cannot be read: %v", err)}
+	}
+	d := m.scaler.Decide(&autoscale.Question{
+		Now: now, Spec: &object.Spec, History: history, Step: from.step, MaxLag: config.Autoscaling.MaxLag,
+		Replicas: object.Status.CurrentReplicas, Request: request, Boot: r.Boot(),
+	})
+	if d.Reason == autoscale.NoMetrics {
+		return outcome{obstacle: &obstacle{d.Reason, d.Message}}
+	}
+	return outcome{decision: &d}
+}
+
+func (r *Reconciler) apply(ctx context.Context, object *v1alpha1.ForecastScaler, t *target) *obstacle {
+	status := &object.Status
+	if err := r.resize(ctx, t, status.DesiredReplicas); apierrors.IsConflict(err) {
+		return nil // the next decision starts from what it has become
+	} else if err != nil {
+		return blocked("ScalingFailed", "The target could not be scaled to %d: %v", status.DesiredReplicas, err)
+	}
+	r.Recorder.Eventf(object, nil, v1.EventTypeNormal, "Scaled", "Scale", "From %d replicas to %d", t.replicas, status.DesiredReplicas)
+	status.CurrentReplicas, status.LastScaleTime = status.DesiredReplicas, new(metav1.NewTime(r.Clock.Now()))
+	return nil
+}

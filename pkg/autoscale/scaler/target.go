@@ -1,0 +1,113 @@
+package scaler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wattpack/wattpack/pkg/apis/v1alpha1"
+	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+)
+
+// An obstacle is why the replicas are left alone.
+type obstacle struct{ reason, message string }
+
+func blocked(reason, format string, args ...any) *obstacle {
+	return &obstacle{reason, fmt.Sprintf(format, args...)}
+}
+
+// A target is a workload, seen through its scale subresource.
+type target struct {
+	object, scale *unstructured.Unstructured
+	replicas      int32
+	selector      string
+}
+
+func (r *Reconciler) findTarget(ctx context.Context, owner *v1alpha1.ForecastScaler) (*target, *obstacle) {
+	ref := owner.Spec.ScaleTargetRef
+	t := &target{object: &unstructured.Unstructured{}, scale: &unstructured.Unstructured{}}
+	t.object.SetGroupVersionKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	t.object.SetNamespace(owner.Namespace)
+	t.object.SetName(ref.Name)
+	t.scale.SetGroupVersionKind(schema.FromAPIVersionAndKind("autoscaling/v1", "Scale"))
+	namespaced, err := r.Client.IsObjectNamespaced(t.object)
+	if err == nil && !namespaced {
+		return nil, blocked("TargetNotFound", "%s is not a kind that lives in a namespace", ref.Kind)
+	} else if err == nil {
+		err = r.Client.SubResource("scale").Get(ctx, t.object, t.scale)
+	}
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return nil, blocked("TargetNotFound", "There is no %s %q of %s in this namespace, or it has no scale subresource", ref.Kind, ref.Name, ref.APIVersion)
+	} else if err != nil {
+		return nil, blocked("TargetUnreadable", "%s %q cannot be read: %v", ref.Kind, ref.Name, err)
+	}
+	replicas, _, _ := unstructured.NestedInt64(t.scale.Object, "spec", "replicas")
+	t.replicas = int32(replicas)
+	t.selector, _, _ = unstructured.NestedString(t.scale.Object, "status", "selector")
+	return t, nil
+}
+
+// resize fails if the target has changed since it was read.
+func (r *Reconciler) resize(ctx context.Context, t *target, replicas int32) error {
+	if err := unstructured.SetNestedField(t.scale.Object, int64(replicas), "spec", "replicas"); err != nil {
+		return err
+	}
+	return r.Client.SubResource("scale").Update(ctx, t.object, client.WithSubResourceBody(t.scale))
+}
+
+// pods returns the newest of the target's pods, as a pattern for those to come, and their number.
+func (r *Reconciler) pods(ctx context.Context, t *target) (newest *v1.Pod, count int, _ *obstacle) {
+	selector, err := labels.Parse(t.selector)
+	if err != nil || selector.Empty() {
+		return nil, 0, blocked("NoPods", "The target's scale subresource gives no usable selector")
+	}
+	var list v1.PodList
+	// Listing a synced cache does not fail.
+	_ = r.Client.List(ctx, &list, client.InNamespace(t.object.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}, client.UnsafeDisableDeepCopy)
+	pods := slices.DeleteFunc(list.Items, func(p v1.Pod) bool { return p.DeletionTimestamp != nil })
+	if len(pods) == 0 {
+		return nil, 0, blocked("NoPods", "The target has no pods to take the CPU request from")
+	}
+	pod := slices.MaxFunc(pods, func(a, b v1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	if request(&pod) == 0 {
+		return nil, 0, blocked("NoCPURequest", "Pod %s requests no CPU, so what a replica can carry is unknown; set resources.requests.cpu", pod.Name)
+	}
+	return &pod, len(pods), nil
+}
+
+func request(pod *v1.Pod) float64 {
+	return float64(telemetry.PodResource(pod).Resource.GetMilliCPU()) / 1000
+}
+
+// findRival returns what else scales the target. Of two ForecastScalers, the older one does.
+func (r *Reconciler) findRival(ctx context.Context, own *v1alpha1.ForecastScaler) *obstacle {
+	ref := own.Spec.ScaleTargetRef
+	var hpas autoscalingv2.HorizontalPodAutoscalerList
+	var scalers v1alpha1.ForecastScalerList
+	for _, list := range []client.ObjectList{&hpas, &scalers} {
+		if err := r.Client.List(ctx, list, client.InNamespace(own.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return blocked("TargetUnreadable", "What else scales the target is unknown: %v", err)
+		}
+	}
+	for _, hpa := range hpas.Items {
+		if its := hpa.Spec.ScaleTargetRef; its.Kind == ref.Kind && its.Name == ref.Name {
+			return blocked("CompetingHPA", "HorizontalPodAutoscaler %s scales the same target; delete it, or set mode: Recommend", hpa.Name)
+		}
+	}
+	for _, other := range scalers.Items {
+		its, age := other.Spec.ScaleTargetRef, other.CreationTimestamp.Compare(own.CreationTimestamp.Time)
+		if its.Kind == ref.Kind && its.Name == ref.Name && other.Spec.Mode == v1alpha1.Scale && (age < 0 || age == 0 && other.Name < own.Name) {
+			return blocked("CompetingScaler", "ForecastScaler %s scales the same target; delete one, or set mode: Recommend", other.Name)
+		}
+	}
+	return nil
+}
