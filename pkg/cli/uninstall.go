@@ -81,7 +81,7 @@ func (a *app) uninstall(ctx context.Context, f *uninstallFlags) error {
 	if r.Contents, err = u.Contents(ctx); err != nil {
 		return err
 	}
-	if len(r.ConfigMaps) > 0 {
+	if len(r.Manifest) > 0 {
 		r.SavedTo = f.save
 	}
 	if f.dryRun || len(r.Changes) == 0 {
@@ -139,6 +139,9 @@ func (r *uninstallReport) draw(p *page) {
 	var notes []string
 	if r.SavedTo != "" && r.SavedTo != stdout {
 		notes = append(notes, fmt.Sprintf("Your ConfigMaps (%s) %s saved in %s.", strings.Join(r.ConfigMaps, ", "), are, r.SavedTo))
+	}
+	if len(r.Scalers) > 0 {
+		notes = append(notes, fmt.Sprintf("ForecastScalers (%s) %s saved too, and deleted. Their targets keep the replicas that they have.", strings.Join(r.Scalers, ", "), are))
 	}
 	if len(r.Secrets) > 0 {
 		notes = append(notes, fmt.Sprintf("Secrets (%s) go with the namespace, and are not saved.", strings.Join(r.Secrets, ", ")))

@@ -62,16 +62,17 @@ func (u *Uninstaller) namespaceGone(ctx context.Context) error {
 	return fmt.Errorf("namespace %s is still being deleted ('kubectl describe namespace %[1]s' says why)", apis.Namespace)
 }
 
-// Contents are the user's files in our namespace.
+// Contents are the user's objects that an uninstall deletes.
 type Contents struct {
-	// ConfigMaps names those in Manifest, which kubectl apply restores.
+	// ConfigMaps and Scalers name those in Manifest, which kubectl apply restores.
 	ConfigMaps []string `json:"configMaps"`
+	Scalers    []string `json:"forecastScalers,omitempty"`
 	Manifest   []byte   `json:"-"`
 	// Secrets are only named, so that no credential lands in a file unasked.
 	Secrets []string `json:"secrets"`
 }
 
-// Contents reads what deleting the namespace would lose.
+// Contents reads what would be lost.
 func (u *Uninstaller) Contents(ctx context.Context) (Contents, error) {
 	c := Contents{ConfigMaps: []string{}, Secrets: []string{}}
 	configMaps, err := u.client.CoreV1().ConfigMaps(apis.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt,metadata.name!=" + apis.PowerReportName})
@@ -94,5 +95,6 @@ func (u *Uninstaller) Contents(ctx context.Context) (Contents, error) {
 	for _, secret := range secrets.Items {
 		c.Secrets = append(c.Secrets, secret.Name)
 	}
-	return c, nil
+	err = u.addScalers(ctx, &c)
+	return c, err
 }

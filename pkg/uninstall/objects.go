@@ -33,6 +33,7 @@ var (
 	// installedKinds are those that the manifests, or an overlay of them, put outside our namespace.
 	installedKinds = []kind{
 		{"ServiceMonitor", schema.GroupVersionResource{Group: "monitoring.coreos.com", Version: "v1", Resource: "servicemonitors"}},
+		{"CustomResourceDefinition", schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}},
 		{"ClusterRoleBinding", rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")},
 		{"ClusterRole", rbacv1.SchemeGroupVersion.WithResource("clusterroles")},
 		{"RoleBinding", rbacv1.SchemeGroupVersion.WithResource("rolebindings")},

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 
@@ -39,13 +40,18 @@ type Uninstaller struct {
 
 	client   kubernetes.Interface
 	metadata metadata.Interface
+	dynamic  dynamic.Interface
 	patience time.Duration
 }
 
 // New returns an Uninstaller that waits up to patience for each step to take effect.
 func New(cluster *live.Cluster, patience time.Duration) (*Uninstaller, error) {
 	client, err := metadata.NewForConfig(cluster.Config)
-	return &Uninstaller{client: cluster.Client, metadata: client, patience: patience}, err
+	if err != nil {
+		return nil, err
+	}
+	whole, err := dynamic.NewForConfig(cluster.Config)
+	return &Uninstaller{client: cluster.Client, metadata: client, dynamic: whole, patience: patience}, err
 }
 
 // steps are in order. The programs stop first, or they would write again what is removed.
