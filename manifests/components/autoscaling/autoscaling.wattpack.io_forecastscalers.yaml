@@ -128,14 +128,16 @@ spec:
                   apiVersion:
                     default: apps/v1
                     maxLength: 253
+                    pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z][-a-z0-9]*$
                     type: string
                   kind:
+                    description: Kind is spelt as in a manifest, such as Deployment.
                     maxLength: 63
-                    minLength: 1
+                    pattern: ^[A-Z][-A-Za-z0-9]*$
                     type: string
                   name:
                     maxLength: 253
-                    minLength: 1
+                    pattern: ^[^/%]+$
                     type: string
                 required:
                 - kind
@@ -155,7 +157,9 @@ spec:
                 minimum: 1
                 type: integer
               threshold:
-                default: {}
+                default:
+                  lowerPercent: 40
+                  upperPercent: 90
                 description: ThresholdSettings govern the Threshold policy. They are
                   shares of the replicas' CPU requests.
                 properties:

@@ -40,7 +40,7 @@ type ForecastScalerSpec struct {
 	StartUpSeconds int32 `json:"startUpSeconds,omitempty"`
 	// +kubebuilder:default={}
 	Capacity CapacitySettings `json:"capacity,omitzero"`
-	// +kubebuilder:default={}
+	// +kubebuilder:default={upperPercent: 90, lowerPercent: 40}
 	Threshold ThresholdSettings `json:"threshold,omitzero"`
 }
 
@@ -48,11 +48,13 @@ type ForecastScalerSpec struct {
 type Target struct {
 	// +kubebuilder:default="apps/v1"
 	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9][-a-z0-9.]*/)?[a-z][-a-z0-9]*$`
 	APIVersion string `json:"apiVersion,omitempty"`
-	// +kubebuilder:validation:MinLength=1
+	// Kind is spelt as in a manifest, such as Deployment.
+	// +kubebuilder:validation:Pattern=`^[A-Z][-A-Za-z0-9]*$`
 	// +kubebuilder:validation:MaxLength=63
 	Kind string `json:"kind"`
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:Pattern=`^[^/%]+$`
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 }
