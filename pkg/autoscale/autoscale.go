@@ -70,6 +70,7 @@ type wish struct {
 // Decide holds without metrics, and follows the present load without a forecast.
 func (s *Scaler) Decide(q *Question) Decision {
 	if len(q.History) == 0 || !usable(q.present().CPU) {
+		s.wishes = nil // time without metrics does not count towards a scale-down
 		held := q.Spec.Clamp(q.Replicas)
 		return Decision{Replicas: held, Ahead: held, Reason: NoMetrics, Message: "Prometheus has no CPU use for its pods, so the replicas are held"}
 	}

@@ -23,6 +23,8 @@ const (
 // A refusal is why there is no forecast.
 type refusal struct{ reason, message string }
 
+var tooPlain = &refusal{SingularFit, "The load has been flat, or has followed too plain a pattern for a model to be fitted"}
+
 type forecaster struct {
 	fitted  time.Time
 	step    time.Duration
@@ -75,29 +77,30 @@ func fit(history []Sample, maxLag int) (_ *model, why *refusal) {
 		changes, _ := deviations(rows, m.carry)
 		var err error
 		if m.VAR, err = regression.SelectVAR(changes, min(maxLag, max(len(changes)/(rowsPerCoefficient*len(signals)), 1))); err != nil {
-			why = &refusal{SingularFit, "The load is flat, or follows too plain a pattern for a model to be fitted"}
-		} else if !m.beatsNoChange(rows, changes) {
-			why = &refusal{WorseThanNaive, `Forecasts did worse than "no change"`}
-		} else {
+			why = tooPlain
+		} else if why = m.test(rows, changes); why == nil {
 			return m, nil
 		}
 	}
 	return nil, why
 }
 
-// beatsNoChange fits the model again without the last quarter of the history, and tests it there.
-func (m *model) beatsNoChange(rows, changes [][]float64) bool {
+// test fits the model again without the last quarter of the history, where it must beat "no change".
+func (m *model) test(rows, changes [][]float64) *refusal {
 	split := len(changes) * 3 / 4
 	earlier, err := regression.FitVAR(changes[:split], m.Lag)
 	if err != nil {
-		return false
+		return tooPlain
 	}
 	var ours, naive float64
 	for i, miss := range earlier.Misses(changes[split-m.Lag:], 0) {
 		change := rows[split+i+1][0] - rows[split+i][0]
 		ours, naive = ours+miss*miss, naive+change*change
 	}
-	return ours <= naive
+	if ours <= naive {
+		return nil
+	}
+	return &refusal{WorseThanNaive, `Forecasts did worse than "no change"`}
 }
 
 func (m *model) outlook(history []Sample, steps int) *outlook {

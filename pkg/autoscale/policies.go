@@ -34,8 +34,9 @@ func (s *Scaler) capacity(q *Question, o *outlook) Decision {
 // threshold is the rule of Kim and Kim, which looks one step ahead and so moves once a step.
 func (s *Scaler) threshold(q *Question, o *outlook) Decision {
 	if !o.hasResponse {
-		return s.react(q, &refusal{NoResponseTimes, "The Threshold policy needs response times that vary, and has none"})
+		return s.react(q, &refusal{NoResponseTimes, "The Threshold policy needs a forecast of response time, and has none"})
 	}
+	s.wishes = nil // should the forecast be lost, the descent starts from what this rule left
 	limits, cores := &q.Spec.Threshold, o.peak(1, 0)
 	d := Decision{Replicas: q.Replicas, Reason: Forecast, Message: o.describe()}
 	percent, quicker := 100*cores/(q.Request*float64(q.Replicas)), o.responseFalls
@@ -48,7 +49,7 @@ func (s *Scaler) threshold(q *Question, o *outlook) Decision {
 	case easing:
 		d.Replicas--
 	}
-	if d.Replicas != q.Replicas {
+	if q.Spec.Clamp(d.Replicas) != q.Replicas {
 		s.stepped = q.Now
 	}
 	d.Ahead = q.need(o.peak(q.steps(q.Spec.StartUp()+q.Boot), 0), float64(limits.UpperPercent)/100)

@@ -58,14 +58,15 @@ func (s signal) column(history []Sample) (values []float64, known float64) {
 	return values, known / float64(len(history))
 }
 
-// informative returns CPU, and the other signals that are mostly known, vary, and do not merely
-// repeat one before them.
+// informative returns CPU, and the other signals that are mostly known, have not stopped, vary,
+// and do not merely repeat one before them.
 func informative(history []Sample) (signals []signal) {
 	var kept [][]float64
 	for _, s := range []signal{cpu, response, rate} {
 		values, known := s.column(history)
+		_, lately := s.column(history[max(len(history)-maxGap-1, 0):])
 		repeats := func(other []float64) bool { return math.Abs(stat.Correlation(values, other, nil)) > 0.995 }
-		if s == cpu || known > 0.5 && slices.Min(values) < slices.Max(values) && !slices.ContainsFunc(kept, repeats) {
+		if s == cpu || known > 0.5 && lately > 0 && slices.Min(values) < slices.Max(values) && !slices.ContainsFunc(kept, repeats) {
 			signals, kept = append(signals, s), append(kept, values)
 		}
 	}
