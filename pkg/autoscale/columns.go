@@ -15,6 +15,10 @@ const (
 	maxRows    = 200_000
 )
 
+// undressed drops what spreadsheets put in a number, so that a column of such numbers is refused
+// and not passed over as text.
+var undressed = strings.NewReplacer(",", "", "'", "", " ", "", "\u00a0", "", "\u202f", "", "%", "")
+
 // ReadColumns returns the numeric columns of a CSV file, as rows. A column is numeric if any
 // cell of it is a number, and then all must be.
 func ReadColumns(path string) (names []string, rows [][]float64, err error) {
@@ -28,8 +32,7 @@ func ReadColumns(path string) (names []string, rows [][]float64, err error) {
 			row.Failf("", "a file may have at most %d rows", maxRows)
 		}
 		for _, name := range t.Columns {
-			// A decimal comma makes it numeric too, to be refused below and not passed over.
-			if _, err := strconv.ParseFloat(strings.Replace(row.Optional(name), ",", ".", 1), 64); err == nil {
+			if _, err := strconv.ParseFloat(undressed.Replace(row.Optional(name)), 64); err == nil {
 				numeric[name] = true
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -54,7 +55,10 @@ func (a *app) backtest(ctx context.Context, f *backtestFlags) error {
 	if err != nil {
 		return err
 	}
-	upTo := func(days float64) int { return int(min(days*minutesPerDay, float64(len(requests)))) }
+	upTo := func(days float64) int { return int(min(math.Round(days*minutesPerDay), float64(len(requests)))) }
+	if upTo(f.skipDays) == len(requests) {
+		return fmt.Errorf("%s spans %.3g days, and --skip-days leaves none of it", f.load, float64(len(requests))/minutesPerDay)
+	}
 	if requests = requests[upTo(f.skipDays):]; f.days > 0 {
 		requests = requests[:upTo(f.days)]
 	}

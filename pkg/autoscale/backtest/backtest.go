@@ -54,14 +54,14 @@ func Run(ctx context.Context, requests []float64) ([]Result, error) {
 }
 
 func (r *Result) replay(ctx context.Context, p policy, requests []float64) error {
-	scale, now := peakReplicas/slices.Max(requests), time.Unix(0, 0)
+	peak, now := slices.Max(requests), time.Unix(0, 0)
 	// readyAt holds when each replica is ready, oldest first. All start as the HPA would leave them.
-	readyAt := make([]time.Time, max(hpaReplicas(requests[0]*scale), minReplicas))
+	readyAt := make([]time.Time, max(hpaReplicas(requests[0]/peak*peakReplicas), minReplicas))
 	for _, count := range requests {
 		var replicas, response float64
 		for range ticksPerMinute {
 			ready := readyBy(readyAt, now)
-			seen := serve(count*scale, ready)
+			seen := serve(count/peak*peakReplicas, ready)
 			seen.Rate = count / 60
 			replicas, response, now = replicas+float64(len(readyAt)), response+seen.Response, now.Add(period)
 			wanted := p.decide(now, seen, len(readyAt), ready)

@@ -1,9 +1,11 @@
 package backtest
 
 import (
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot"
@@ -24,7 +26,7 @@ const page = `<!DOCTYPE html>
   svg { width: 100%; height: auto; }
 </style>
 <h1>Backtest of {{.Name}}</h1>
-<p>All figures are modelled. A minute over 250 ms is a violation. Each point is the mean of {{.Span}} min, and for response time the worst.</p>
+<p>All figures are modelled. A minute over 250 ms, the grey line, is a violation. Each point is the mean of {{.Span}} min, and for response time the worst.</p>
 <table>
 <tr><th>Policy<th>Violation minutes<th>Replica-hours
 {{range .Results}}<tr><td>{{.Policy}}<td>{{.ViolationMinutes}}<td>{{printf "%.0f" .ReplicaHours}}
@@ -41,7 +43,7 @@ func WriteHTML(w io.Writer, name string, requests []float64, results []Result) e
 	span := (len(requests) + maxPoints - 1) / maxPoints
 	mean := func(values []float64) float64 { return stat.Mean(values, nil) }
 	worst := func(values []float64) float64 { return 1000 * slices.Max(values) }
-	load, replicas := chart.New("Load", "Day", "Requests a minute"), chart.New("Replicas", "Day", "Replicas")
+	load, replicas := chart.New("Load", "Day", "Requests/min"), chart.New("Replicas", "Day", "Replicas")
 	plots := []*plot.Plot{load, replicas}
 	addLine(load, len(results), summarise(requests, span, mean))
 	for i, r := range results {
@@ -54,11 +56,29 @@ func WriteHTML(w io.Writer, name string, requests []float64, results []Result) e
 		response.Y.Scale, response.Y.Tick.Marker, response.Y.Min, response.Y.Max = plot.LogScale{}, plot.LogTicks{Prec: -1}, 1000*idleResponse, 1000*worstResponse
 		plots = append(plots, response)
 	}
+	load.Y.Min, replicas.Y.Min = 0, 0
+	replicas.Y.Max *= 1.5 // room for the legend
+	for _, p := range plots {
+		p.Y.Tick.Marker = padded(p.Y.Tick.Marker)
+	}
 	drawn, err := chart.Stacked(plots...)
 	if err != nil {
 		return err
 	}
 	return template.Must(template.New("page").Parse(page)).Execute(w, map[string]any{"Name": name, "Span": span, "Results": results, "Plots": drawn})
+}
+
+// padded gives labels one width, with spaces as wide as a digit, so that the plots' days line up.
+func padded(ticker plot.Ticker) plot.TickerFunc {
+	return func(low, high float64) []plot.Tick {
+		ticks := ticker.Ticks(low, high)
+		for i, tick := range ticks {
+			if !tick.IsMinor() {
+				ticks[i].Label = strings.ReplaceAll(fmt.Sprintf("%6.6g", tick.Value), " ", "\u2007")
+			}
+		}
+		return ticks
+	}
 }
 
 func summarise(minutes []float64, span int, by func([]float64) float64) (points plotter.XYs) {
