@@ -43,6 +43,8 @@ func sourceOf(object *v1alpha1.ForecastScaler, config *apis.Configuration) (s so
 // them. Generated suffixes have no vowels, which tells web's pods from web-api's.
 func podPattern(target v1alpha1.Target) string {
 	const generated = "[bcdfghjklmnpqrstvwxz2456789]"
+	// A hash is all but never shorter, and the db in the name of a Job web-db must not pass for one.
+	const hash = generated + "{5,10}-"
 	name := regexp.QuoteMeta(target.Name)
 	switch target.Kind {
 	case "StatefulSet":
@@ -53,15 +55,22 @@ func podPattern(target v1alpha1.Target) string {
 		if len(target.Name)+len("-0123456789-") > longestPrefix {
 			return regexp.QuoteMeta((target.Name + "-")[:min(len(target.Name)+1, longestPrefix)]) + generated + "*-?" + generated + "{5}"
 		}
-		return name + "-" + generated + "{1,10}-" + generated + "{5}"
+		return name + "-" + hash + generated + "{5}"
 	}
-	return name + "-((" + generated + "{1,10}-)?" + generated + "{5}|[0-9]+)"
+	return name + "-((" + hash + ")?" + generated + "{5}|[0-9]+)"
 }
 
 // read returns the samples up to now. It asks Prometheus only for the steps that it lacks.
-func (r *Reconciler) read(ctx context.Context, m *memory, from source, now time.Time) ([]autoscale.Sample, error) {
+// The timeout is for the present alone: hours of history may take longer, and would then never be read.
+func (r *Reconciler) read(ctx context.Context, m *memory, from source, now time.Time, timeout time.Duration) ([]autoscale.Sample, error) {
 	if m.source != from {
 		m.source, m.history, m.scaler = from, autoscale.History{}, autoscale.Scaler{}
+	}
+	brief, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	present, err := r.query(brief, from, now, 1)
+	if err != nil {
+		return nil, err
 	}
 	end := now.Truncate(from.step)
 	if missing := int(min(end.Sub(m.history.End)/from.step, time.Duration(from.samples))); missing > 0 {
@@ -70,10 +79,6 @@ func (r *Reconciler) read(ctx context.Context, m *memory, from source, now time.
 			return nil, err
 		}
 		m.history.Add(end, samples, from.samples)
-	}
-	present, err := r.query(ctx, from, now, 1)
-	if err != nil {
-		return nil, err
 	}
 	return m.history.Until(now, present[0]), nil
 }

@@ -47,6 +47,8 @@ type memory struct {
 	source  source
 	history autoscale.History
 	scaler  autoscale.Scaler
+	// blind is when metrics were last lacking.
+	blind time.Time
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -102,7 +104,7 @@ func (r *Reconciler) scale(ctx context.Context, object *v1alpha1.ForecastScaler,
 	}
 	if status.DesiredReplicas != t.replicas {
 		if failure := r.apply(ctx, object, t); failure != nil {
-			out.obstacle = failure
+			out.obstacle, expected = failure, expectation{} // no node is woken for pods that will not come
 		}
 	}
 	return out
@@ -119,11 +121,10 @@ func (r *Reconciler) decide(ctx context.Context, object *v1alpha1.ForecastScaler
 	from, err := sourceOf(object, config)
 	var history []autoscale.Sample
 	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, config.Telemetry.Timeout.Duration)
-		defer cancel()
-		history, err = r.read(ctx, m, from, now)
+		history, err = r.read(ctx, m, from, now, config.Telemetry.Timeout.Duration)
 	}
 	if err != nil {
+		m.blind = now
 		return outcome{obstacle: blocked("PrometheusFailed", "The replicas are held, because metrics cannot be read: %v", err)}
 	}
 	d := m.scaler.Decide(&autoscale.Question{
@@ -131,7 +132,13 @@ func (r *Reconciler) decide(ctx context.Context, object *v1alpha1.ForecastScaler
 		Replicas: object.Status.CurrentReplicas, Request: request, Boot: r.Boot(),
 	})
 	if d.Reason == autoscale.NoMetrics {
+		m.blind = now
 		return outcome{obstacle: &obstacle{d.Reason, d.Message}}
+	}
+	// After a gap, a rate reads low until its window has filled again.
+	if now.Sub(m.blind) < config.Telemetry.Window.Duration {
+		d.Replicas = max(d.Replicas, object.Spec.Clamp(object.Status.CurrentReplicas))
+		d.Ahead = max(d.Ahead, d.Replicas)
 	}
 	return outcome{decision: &d}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	v1 "k8s.io/api/core/v1"
@@ -99,7 +100,8 @@ func (r *Reconciler) findRival(ctx context.Context, own *v1alpha1.ForecastScaler
 		}
 	}
 	for _, hpa := range hpas.Items {
-		if its := hpa.Spec.ScaleTargetRef; its.Kind == ref.Kind && its.Name == ref.Name {
+		// An HPA also finds a kind that is spelt in lower case.
+		if its := hpa.Spec.ScaleTargetRef; strings.EqualFold(its.Kind, ref.Kind) && its.Name == ref.Name {
 			return blocked("CompetingHPA", "HorizontalPodAutoscaler %s scales the same target; delete it, or set mode: Recommend", hpa.Name)
 		}
 	}
