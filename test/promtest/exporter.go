@@ -27,6 +27,8 @@ type Machine struct {
 	// Estimates is the same for the parts that it has no sensor for.
 	Legacy, Estimates map[string]float64
 	Grid              []Grid
+	// Counters is the rise each second of any other series, spelt as on a page.
+	Counters map[string]float64
 	// Silent makes scrapes fail, so that the last samples grow old.
 	Silent bool
 }
@@ -83,6 +85,9 @@ func (e *Exporter) advance() *page {
 	p.kepler(e.node, &e.machine)
 	p.legacyKepler(e.node, &e.machine)
 	p.grid(e.machine.Grid)
+	for series, perSecond := range e.machine.Counters {
+		p.counter(perSecond, "%s", series)
+	}
 	return p
 }
 
