@@ -28,7 +28,7 @@ const (
 	offFile = "/run/wattpack-agent/off"
 )
 
-// A site is the rig with the power component installed.
+// A site is the rig with the power and autoscaling components installed.
 type site struct {
 	*rig.Fixture
 	t       testing.TB
@@ -42,6 +42,7 @@ func install(t testing.TB) *site {
 	busybox, err := exec.LookPath("busybox")
 	s.Must(err)
 	s.ImportPrograms("localhost/wattpack:"+manifests.Version(), s.Program("wattpack-scheduler"), s.Program("wattpack-controller"), s.Program("wattpack-agent"), busybox)
+	s.importBurner()
 	for _, node := range []string{"node-2", sleeper} {
 		s.Kubectl("patch", "node", node, "--subresource=status", "-p", `{"status":{"capacity":{"example.com/slot":"2"}}}`)
 	}

@@ -29,6 +29,7 @@ func TestSleepAndWake(t *testing.T) {
 		{"scaling up wakes it", (*site).scaleUp},
 		{"the agent is small", (*site).weighAgent},
 		{"an urgent pod starts from the reserve", (*site).meetDeadlines},
+		{"a forecast adds replicas and wakes it early", (*site).followForecast},
 		{"uninstall wakes it", (*site).uninstall},
 	} {
 		if !t.Run(stage.name, func(t *testing.T) { stage.run(s.in(t)) }) {
@@ -92,6 +93,9 @@ func (s *site) uninstall() {
 	}
 	if left := s.Kubectl("get", "namespaces,clusterroles,clusterrolebindings", "-o", "name") + s.Kubectl("get", "nodes", "-o", "yaml"); strings.Contains(left, "/wattpack-") || strings.Contains(left, apis.ReserveKey) {
 		s.t.Errorf("something of ours is left:\n%s", left)
+	}
+	if left := s.Kubectl("get", "customresourcedefinitions", "-o", "name"); strings.Contains(left, "wattpack.io") {
+		s.t.Errorf("a definition of ours is left:\n%s", left)
 	}
 }
 

@@ -1,7 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../../../../manifests]
-components: [../../../../manifests/components/power]
+components: [../../../../manifests/components/power, ../../../../manifests/components/autoscaling]
 labels:
   - pairs: {app.kubernetes.io/part-of: wattpack}
 configMapGenerator:

@@ -17,3 +17,14 @@ power:
   minOffTime: 0s
   drain: {cooldown: 0s}
   timeouts: {silence: 12s}
+autoscaling:
+  interval: 1s
+  step: 1s
+  history: 2m
+  # The offset leaves out the scrape that is under way, whose lateness would look like a dip.
+  queries:
+    cpu: sum(rate(burner_cpu_seconds_total{namespace={{.Namespace}},pod=~{{.Pods}}}[8s] offset 1s))
+    requestRate: sum(rate(burner_request_duration_seconds_count{namespace={{.Namespace}},pod=~{{.Pods}}}[8s] offset 1s))
+    responseTime: >-
+      sum(rate(burner_request_duration_seconds_sum{namespace={{.Namespace}},pod=~{{.Pods}}}[8s] offset 1s))
+      / sum(rate(burner_request_duration_seconds_count{namespace={{.Namespace}},pod=~{{.Pods}}}[8s] offset 1s))
