@@ -58,6 +58,8 @@ type Scaler struct {
 	forecaster forecaster
 	// wishes are the recent answers, of which the highest holds.
 	wishes []wish
+	// ahead is the highest recent Ahead.
+	ahead wish
 	// stepped is when the Threshold policy last moved.
 	stepped time.Time
 }
@@ -85,7 +87,7 @@ func (s *Scaler) Decide(q *Question) Decision {
 		d = s.capacity(q, outlook)
 	}
 	d.Limited, d.Replicas = d.Replicas > q.Spec.MaxReplicas, q.Spec.Clamp(d.Replicas)
-	d.Ahead = q.Spec.Clamp(max(d.Ahead, d.Replicas))
+	d.Ahead = s.holdAhead(q, q.Spec.Clamp(max(d.Ahead, d.Replicas)))
 	return d
 }
 
@@ -111,4 +113,13 @@ func (s *Scaler) steady(q *Question, replicas int32, while time.Duration) int32 
 		}
 	}
 	return replicas
+}
+
+// holdAhead keeps a peak for a boot's time, so that one low forecast does not put back to sleep
+// the node that was woken for it.
+func (s *Scaler) holdAhead(q *Question, ahead int32) int32 {
+	if ahead >= s.ahead.replicas || q.Now.Sub(s.ahead.at) >= q.Boot {
+		s.ahead = wish{q.Now, ahead}
+	}
+	return q.Spec.Clamp(s.ahead.replicas)
 }

@@ -73,3 +73,16 @@ func TestCapacityRule(t *testing.T) {
 		}
 	}
 }
+
+func TestAPeakAheadIsHeldForABoot(t *testing.T) {
+	s, q := &Scaler{}, question(v1alpha1.Capacity, series(360, 0.1, func(float64) float64 { return 20 }))
+	q.Boot, q.Replicas = 2*time.Minute, 2
+	peak := s.Decide(q).Ahead
+	q.History = series(360, 0.1, level)
+	for _, held := range []bool{true, false} {
+		q.Now = q.Now.Add(time.Minute)
+		if ahead := s.Decide(q).Ahead; (ahead == peak) != held {
+			t.Errorf("%d replicas ahead, after a peak of %d; want it held: %t", ahead, peak, held)
+		}
+	}
+}
