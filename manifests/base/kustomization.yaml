@@ -9,6 +9,7 @@ resources:
 # Uncomment the optional parts that you want.
 components:
   # - ../components/autoscaling # adds the ForecastScaler
+  # - ../components/dashboard # adds a Grafana dashboard and alerts; needs monitoring, and the namespace observability
   # - ../components/monitoring # has a Prometheus Operator, such as MicroK8s's, scrape Wattpack
   # - ../components/power # lets the controller evict pods and switch nodes off
 labels:

@@ -33,6 +33,7 @@ var (
 	// installedKinds are those that the manifests, or an overlay of them, put outside our namespace.
 	installedKinds = []kind{
 		{"ServiceMonitor", schema.GroupVersionResource{Group: "monitoring.coreos.com", Version: "v1", Resource: "servicemonitors"}},
+		{"PrometheusRule", schema.GroupVersionResource{Group: "monitoring.coreos.com", Version: "v1", Resource: "prometheusrules"}},
 		{"CustomResourceDefinition", schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}},
 		{"ClusterRoleBinding", rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings")},
 		{"ClusterRole", rbacv1.SchemeGroupVersion.WithResource("clusterroles")},
@@ -70,6 +71,11 @@ func (u *Uninstaller) installed(ctx context.Context) ([]Change, error) {
 	return u.deletions(ctx, installedKinds, "", func(object metav1.Object) bool {
 		return object.GetNamespace() != apis.Namespace && isOurs(object)
 	})
+}
+
+// dashboard finds Grafana's copy, which lies in Grafana's namespace.
+func (u *Uninstaller) dashboard(ctx context.Context) ([]Change, error) {
+	return u.deletions(ctx, []kind{{"ConfigMap", v1.SchemeGroupVersion.WithResource("configmaps")}}, "grafana_dashboard", isOurs)
 }
 
 func (u *Uninstaller) deletions(ctx context.Context, kinds []kind, selector string, wanted func(metav1.Object) bool) (changes []Change, err error) {

@@ -63,7 +63,5 @@ func (u *Uninstaller) isDown(ctx context.Context, name string) bool {
 	if err != nil {
 		return apierrors.IsNotFound(err)
 	}
-	return !slices.ContainsFunc(node.Status.Conditions, func(c v1.NodeCondition) bool {
-		return c.Type == v1.NodeReady && c.Status == v1.ConditionTrue
-	})
+	return !apis.IsReady(node)
 }

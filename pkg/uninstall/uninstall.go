@@ -64,6 +64,7 @@ func (u *Uninstaller) steps() []step {
 		{find: u.nodeAnnotations},
 		{find: u.recordings, settle: u.recordingsGone},
 		{find: u.installed},
+		{find: u.dashboard},
 		{find: u.namespace, settle: u.namespaceGone},
 	}
 }

@@ -131,3 +131,16 @@ func (o *Operator) patch(ctx context.Context, node *v1.Node, annotations, spec m
 	o.written[node.Name] = written{stored, append(o.written[node.Name].supersedes, node.ResourceVersion)}
 	return stored, nil
 }
+
+// publishReserves skips a node that has just changed, which the next round judges again.
+func (o *Operator) publishReserves(ctx context.Context, changes []power.Reservation) (errs error) {
+	for _, c := range changes {
+		var value any // nil removes the annotation
+		if text := c.Reserve.String(); text != "" {
+			value = text
+		}
+		_, err := o.patch(ctx, c.Node.Object, map[string]any{apis.ReserveKey: value}, map[string]any{})
+		errs = errors.Join(errs, err)
+	}
+	return errs
+}

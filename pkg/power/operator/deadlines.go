@@ -12,8 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/power"
 )
+
+const outcomeAtRisk, outcomeMet, outcomeMissed = "at_risk", "met", "missed"
 
 // A watchedPod is an unfinished pod with a deadline, and what has been said of it.
 type watchedPod struct {
@@ -71,10 +72,10 @@ func (o *Operator) judgeUnfinished(w *watchedPod, pod *v1.Pod, now time.Time) {
 	case w.missed:
 	case now.Sub(w.deadline.Due) > statusLag:
 		w.missed = true
-		o.tell(w, "missed", v1.EventTypeWarning, "DeadlineMissed", "It has not finished by its deadline, %s, and carries on")
+		o.tell(w, outcomeMissed, v1.EventTypeWarning, "DeadlineMissed", "It has not finished by its deadline, %s, and carries on")
 	case late > 0 && !w.atRisk:
 		w.atRisk = true
-		o.tell(w, "at_risk", v1.EventTypeWarning, "DeadlineAtRisk", "It starts too late for its expected runtime to end by %s")
+		o.tell(w, outcomeAtRisk, v1.EventTypeWarning, "DeadlineAtRisk", "It starts too late for its expected runtime to end by %s")
 	}
 }
 
@@ -88,9 +89,9 @@ func (o *Operator) judgeEnded(ctx context.Context, w *watchedPod) error {
 		return err
 	case pod.UID != w.reference.UID || pod.Status.Phase != v1.PodSucceeded:
 	case apis.FinishTime(pod).After(w.deadline.Due):
-		o.tell(w, "missed", v1.EventTypeWarning, "DeadlineMissed", "It finished after its deadline, %s")
+		o.tell(w, outcomeMissed, v1.EventTypeWarning, "DeadlineMissed", "It finished after its deadline, %s")
 	default:
-		o.tell(w, "met", v1.EventTypeNormal, "DeadlineMet", "It finished by its deadline, %s")
+		o.tell(w, outcomeMet, v1.EventTypeNormal, "DeadlineMet", "It finished by its deadline, %s")
 	}
 	return nil
 }
@@ -98,17 +99,4 @@ func (o *Operator) judgeEnded(ctx context.Context, w *watchedPod) error {
 func (o *Operator) tell(w *watchedPod, outcome, eventType, reason, format string) {
 	o.Metrics.deadlines.WithLabelValues(outcome).Inc()
 	o.Recorder.Eventf(w.reference, nil, eventType, reason, "FollowDeadline", format, w.deadline.Due.UTC().Format(time.RFC3339))
-}
-
-// publishReserves skips a node that has just changed, which the next round judges again.
-func (o *Operator) publishReserves(ctx context.Context, changes []power.Reservation) (errs error) {
-	for _, c := range changes {
-		var value any // nil removes the annotation
-		if text := c.Reserve.String(); text != "" {
-			value = text
-		}
-		_, err := o.patch(ctx, c.Node.Object, map[string]any{apis.ReserveKey: value}, map[string]any{})
-		errs = errors.Join(errs, err)
-	}
-	return errs
 }

@@ -22,7 +22,7 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
 		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
-	return &Metrics{
+	m := &Metrics{
 		state:    gauge("wattpack_node_power_state", "1 for the power state that a node is in.", "node", "state"),
 		savedKWh: gauge("wattpack_energy_saved_kwh", "Modelled energy that sleeping has saved, or in mode Observe would have.", "mode"),
 		savedKg:  gauge("wattpack_co2e_saved_kg", "Modelled CO2e that sleeping has saved, on nodes of known carbon intensity."),
@@ -34,6 +34,10 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		}, []string{"outcome"}),
 		evictions: with.NewCounter(prometheus.CounterOpts{Name: "wattpack_evictions_total", Help: "Pods evicted to empty a node."}),
 	}
+	for _, outcome := range []string{outcomeAtRisk, outcomeMet, outcomeMissed} {
+		m.deadlines.WithLabelValues(outcome) // increase() would not see a series' first count
+	}
+	return m
 }
 
 func (m *Metrics) publish(s *survey, report *apis.PowerReport) {
