@@ -32,8 +32,9 @@ func NewCommand() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
 		Use: apis.AgentName, Version: manifests.Version(), Args: cobra.NoArgs, SilenceUsage: true, SilenceErrors: true,
-		Long: "wattpack-agent powers off its own node when the controller asks, wakes its neighbours\nby Wake-on-LAN, and slows the CPU of an idle node that has opted in.",
-		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) },
+		Long:    "wattpack-agent powers off its own node when the controller asks, wakes its neighbours\nby Wake-on-LAN, and slows the CPU of an idle node that has opted in.",
+		Example: "  wattpack-agent --node rack-3 --power-off-by-systemd",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) },
 	}
 	cmd.SetVersionTemplate(fmt.Sprintln(apis.AgentName, "{{.Version}}"))
 	flags := cmd.Flags()

@@ -37,7 +37,8 @@ A pod that is already bound is explained as if it were placed anew.`,
   # Work without a cluster.
   kubectl get nodes,pods -A -o yaml > cluster.yaml
   wattpack explain -f pod.yaml --nodes cluster.yaml`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.fromCluster(a.podNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				f.pod = args[0]

@@ -47,8 +47,8 @@ order by AIC. Leave out any column that only counts the rows.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&path, "series", "", "The CSV `FILE` of series, a column for each")
-	flags.IntVar(&maxLag, "max-lag", 8, "The highest order to try")
-	flags.IntVar(&steps, "steps", 1, "How many rows to forecast")
+	flags.IntVar(&maxLag, "max-lag", 8, "The highest `ORDER` to try")
+	flags.IntVar(&steps, "steps", 1, "The `NUMBER` of rows to forecast")
 	return cmd
 }
 

@@ -18,7 +18,7 @@ func (a *app) qpsLoadCommand() *cobra.Command {
 			return load.Hold(cmd.Context(), cpuPercent, memoryBytes, a.Out)
 		},
 	}
-	cmd.Flags().Float64Var(&cpuPercent, "cpu-percent", 0, "Share of each CPU to use")
+	cmd.Flags().Float64Var(&cpuPercent, "cpu-percent", 0, "The `PERCENT` of each CPU to use")
 	cmd.Flags().Int64Var(&memoryBytes, "memory-bytes", 0, "Memory to keep resident")
 	return cmd
 }

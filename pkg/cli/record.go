@@ -35,8 +35,8 @@ Both files are complete after every save, and Ctrl-C saves once more before it s
 	flags := cmd.Flags()
 	flags.StringVar(&f.nodes, "nodes", "", "Write the nodes to this `FILE`, as YAML or, if it ends in .json, as JSON")
 	flags.StringVar(&f.trace, "trace", "", "Write the pods to this CSV `FILE`")
-	flags.DurationVar(&f.duration, "duration", 0, "Stop after this long (default at Ctrl-C)")
-	flags.DurationVar(&f.saveEvery, "save-every", 30*time.Second, "Time between saves")
+	flags.DurationVar(&f.duration, "duration", 0, "Stop after this `DURATION` (default at Ctrl-C)")
+	flags.DurationVar(&f.saveEvery, "save-every", 30*time.Second, "The `DURATION` between saves")
 	flags.BoolVar(&f.force, "force", false, "Overwrite an earlier recording")
 	return cmd
 }

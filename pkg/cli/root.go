@@ -103,5 +103,6 @@ The exit status is 0 for success, 1 for a failure or a failed check, and 2 for a
 		a.versionCommand(),
 		a.wakeCommand(),
 	)
+	a.addCompletion(root)
 	return root
 }

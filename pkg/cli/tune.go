@@ -50,7 +50,7 @@ Without --nodes and --trace it runs on the built-in example.`,
 	flags.Lookup("seed").Usage = "Seed the search with this `NUMBER`; the same seed gives the same result"
 	flags.StringVar(&f.out, "out", "", "Write the scheduler.yaml to this `FILE`")
 	flags.StringVar(&f.profile, "profile", "wattpack", "The `NAME` of the profile to tune")
-	flags.IntVar(&f.evaluations, "evaluations", 96, "The most sets of weights to try")
+	flags.IntVar(&f.evaluations, "evaluations", 96, "Try at most this `NUMBER` of sets of weights")
 	flags.Func("max-wait", "Limit the mean wait to this `DURATION` (default that of the starting weights, plus 1s)", func(text string) error {
 		limit, err := time.ParseDuration(text)
 		if f.maxWait = &limit; err != nil || limit < 0 {

@@ -37,6 +37,7 @@ only switches on the nodes that the file lists.`,
 		Example: `  wattpack wake rack-3
   wattpack wake --all
   wattpack wake --all --wattpack-config wattpack.yaml --secrets-dir ./keys`,
+		ValidArgsFunction: a.fromCluster(sleepingNodes),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if f.all == (len(names) > 0) {
 				return usagef("name the nodes, or give --all")
@@ -47,7 +48,7 @@ only switches on the nodes that the file lists.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&f.all, "all", false, "Wake every node that Wattpack has put to sleep")
 	flags.StringVar(&f.secrets, "secrets-dir", "", "Read the drivers' keys from the files of this `DIRECTORY`, not from the cluster's Secret")
-	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "How long a node has to come back")
+	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "The `DURATION` that a node has to come back in")
 	f.addWattpack(flags)
 	return cmd
 }

@@ -31,6 +31,7 @@ func NewCommand() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
 		Use: name, Long: description, Version: manifests.Version(), Args: cobra.NoArgs,
+		Example: "  wattpack-controller --kubeconfig ~/.kube/config --wattpack-config wattpack.yaml --leader-elect=false",
 		RunE: func(*cobra.Command, []string) error {
 			log.SetLogger(klog.Background())
 			klog.InfoS("Starting Wattpack", "version", manifests.Version())

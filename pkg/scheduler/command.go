@@ -45,7 +45,7 @@ type process struct {
 func NewCommand() *cobra.Command {
 	p := &process{fleet: fleet.New(clock.RealClock{})}
 	cmd := app.NewSchedulerCommand(p.register)
-	cmd.Use, cmd.Long = "wattpack-scheduler", description
+	cmd.Use, cmd.Long = "wattpack-scheduler", description+"\n\nExamples:\n  wattpack-scheduler --kubeconfig ~/.kube/config --config scheduler.yaml"
 	p.flags = cmd.Flags()
 	p.addFlags(cmd)
 
