@@ -9,11 +9,13 @@ IMAGE_DIR := dist
 KUBERNETES ?= 1.32.3 1.34.3
 RIG_KUBERNETES ?= 1.32.3
 TEST_TIMEOUT ?= 30m
+SOAK ?= 20m
+FUZZ_TIME ?= 1m
 TOOLS ?= $(or $(WATTPACK_TOOLS),$(HOME)/.cache/wattpack)
 export WATTPACK_TOOLS := $(TOOLS)
 export WATTPACK_RIG_KUBERNETES := $(RIG_KUBERNETES)
 
-.PHONY: help build install test modules e2e rig lint generate image dist demo bench bench-qps bench-inference clean
+.PHONY: help build install test modules e2e soak race fuzz rig lint generate image dist demo bench bench-qps bench-inference clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -37,6 +39,22 @@ e2e: modules ## Test against the API servers in KUBERNETES and, as root, three r
 	hack/install-tools.sh servers $(if $(filter 0,$(shell id -u)),nodes) $(addprefix kubernetes-,$(sort $(KUBERNETES) $(RIG_KUBERNETES)))
 	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -count=1 -p 1 -timeout $(TEST_TIMEOUT) ./test/e2e/...
 
+soak: modules ## Run everything on the three real nodes for SOAK (20m), under churn and random faults; needs root
+	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
+	WATTPACK_SOAK=$(SOAK) go test -v -count=1 -run Soak -timeout 0 ./test/e2e/sleep
+
+# Only the programs are built with the detector for the integration tests, which spares the API server a third build.
+race: ## Run the unit and integration tests under the race detector; needs a C compiler, and compiles Kubernetes again
+	CGO_ENABLED=1 go test -race ./pkg/plugins/... ./pkg/energy/... ./pkg/controller/... ./pkg/learn/... ./pkg/reload/... ./pkg/agent/... ./pkg/power/... \
+		./pkg/scheduler/... ./pkg/autoscale/scaler
+	CGO_ENABLED=1 go build -race -o bin/race/ ./cmd/...
+	WATTPACK_BIN=$(CURDIR)/bin/race go test -count=1 -timeout $(TEST_TIMEOUT) ./test/integration ./test/e2e
+
+fuzz: ## Fuzz each parser for FUZZ_TIME (1m)
+	grep -rEo --include='*_test.go' '^func Fuzz\w+' pkg | while IFS=': ' read -r file _ name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x || exit; \
+	done
+
 rig: ## Leave that three-node cluster up for kubectl, with the image from `make image` if built; needs root
 	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
 	go run ./hack/rig $(wildcard dist/wattpack-$(VERSION)-image.tar)
@@ -46,8 +64,9 @@ lint: ## Run golangci-lint and go vet on all code
 	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
 	go vet ./...
 
-generate: ## Write the ForecastScaler's schema and deep copies from its Go types
+generate: ## Write the ForecastScaler's schema and deep copies, and docs/flags.md, from the code
 	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd:allowDangerousTypes=true paths=./pkg/apis/v1alpha1 output:crd:dir=manifests/components/autoscaling
+	go test ./pkg/cli -run FlagsPage -update
 
 image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs no container engine
 	rm -rf $(IMAGE_DIR)/linux

@@ -64,6 +64,9 @@ func (f *Fixture) adopt(process *Process) {
 		if denied := process.LogLines("is forbidden"); len(denied) > 0 {
 			f.t.Errorf("the roles of %s lack a right it uses:\n%s", process.name, strings.Join(denied, "\n"))
 		}
+		if len(process.LogLines("WARNING: DATA RACE")) > 0 {
+			f.t.Errorf("%s has a data race", process.name)
+		}
 		if f.t.Failed() {
 			f.t.Logf("log of %s:\n%s", process.name, process.Log())
 		}

@@ -13,6 +13,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/test/cluster"
 )
 
@@ -96,9 +97,7 @@ func (n *Node) Start(ctx context.Context) error {
 }
 
 func takesPods(node *v1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(condition v1.NodeCondition) bool {
-		return condition.Type == v1.NodeReady && condition.Status == v1.ConditionTrue
-	}) && !slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool {
+	return apis.IsReady(node) && !slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool {
 		return taint.Key == v1.TaintNodeNotReady || taint.Key == v1.TaintNodeUnreachable
 	})
 }

@@ -2,17 +2,12 @@ package rig
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net"
-	"os"
-	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
-	v1 "k8s.io/api/core/v1"
 )
 
 // StartPrometheus starts Prometheus unless it is running, and waits until it answers.
@@ -55,29 +50,6 @@ func (r *Rig) Query(ctx context.Context, query string) (model.Vector, error) {
 		return nil, fmt.Errorf("the answer to %s is not an instant vector", query)
 	}
 	return vector, nil
-}
-
-// ScrapePods has Prometheus scrape a port of these pods every second, in place of any before, and
-// label their series with namespace and pod. It takes up to ten seconds to begin. Debian's
-// Prometheus is built without Kubernetes discovery, so call it again when the pods change.
-func (r *Rig) ScrapePods(pods []v1.Pod, port int) error {
-	groups := []map[string]any{}
-	for _, pod := range pods {
-		if pod.Status.PodIP != "" {
-			groups = append(groups, map[string]any{
-				"targets": []string{net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(port))},
-				"labels":  map[string]string{"namespace": pod.Namespace, "pod": pod.Name},
-			})
-		}
-	}
-	text, err := json.Marshal(groups)
-	if err != nil {
-		return err
-	}
-	if err := write(r.path("pods.new"), string(text)); err != nil {
-		return err
-	}
-	return os.Rename(r.path("pods.new"), r.path("pods.json"))
 }
 
 func (r *Rig) awaitSeries(ctx context.Context, query string) error {

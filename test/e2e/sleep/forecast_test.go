@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -112,13 +113,17 @@ func (s *site) follow(what string, last func(moment) bool) (moments []moment) {
 	return moments
 }
 
-// observe also keeps Prometheus's targets up to date.
-func (s *site) observe() (m moment) {
-	ctx := s.t.Context()
-	pods, err := s.Client.CoreV1().Pods("default").List(ctx, metav1.ListOptions{LabelSelector: "app=shop"})
+// scrapeShop brings Prometheus's targets up to date, and returns them.
+func (s *site) scrapeShop() []v1.Pod {
+	pods, err := s.Client.CoreV1().Pods("default").List(s.t.Context(), metav1.ListOptions{LabelSelector: "app=shop"})
 	s.Must(err)
 	s.Must(s.Rig.ScrapePods(pods.Items, 8080))
-	for _, pod := range pods.Items {
+	return pods.Items
+}
+
+func (s *site) observe() (m moment) {
+	ctx := s.t.Context()
+	for _, pod := range s.scrapeShop() {
 		if serves(&pod) {
 			m.ready, m.onSleeper = m.ready+1, m.onSleeper || pod.Spec.NodeName == sleeper
 		}

@@ -21,6 +21,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // Each stage starts from what the last one left.
 func TestSleepAndWake(t *testing.T) {
 	s := install(t)
+	s.ScrapeWattpack()
 	for _, stage := range []struct {
 		name string
 		run  func(*site)
@@ -30,6 +31,8 @@ func TestSleepAndWake(t *testing.T) {
 		{"the agent is small", (*site).weighAgent},
 		{"an urgent pod starts from the reserve", (*site).meetDeadlines},
 		{"a forecast adds replicas and wakes it early", (*site).followForecast},
+		{"the examples apply", (*site).applyExamples},
+		{"the dashboard and the alerts have data", (*site).queryDashboard},
 		{"uninstall wakes it", (*site).uninstall},
 	} {
 		if !t.Run(stage.name, func(t *testing.T) { stage.run(s.in(t)) }) {
@@ -91,7 +94,7 @@ func (s *site) uninstall() {
 	if _, stored := node.Annotations[apis.PowerStatusKey]; stored || apis.HasSleepTaint(node) || !apis.IsReady(node) || !s.Node(sleeper).Running() {
 		s.t.Errorf("%s is not back as it was: %v %v", sleeper, node.Annotations, node.Spec.Taints)
 	}
-	if left := s.Kubectl("get", "namespaces,clusterroles,clusterrolebindings", "-o", "name") + s.Kubectl("get", "nodes", "-o", "yaml"); strings.Contains(left, "/wattpack-") || strings.Contains(left, apis.ReserveKey) {
+	if left := s.Kubectl("get", "-A", "namespaces,clusterroles,clusterrolebindings,configmaps", "-o", "name") + s.Kubectl("get", "nodes", "-o", "yaml"); strings.Contains(left, "/wattpack-") || strings.Contains(left, apis.ReserveKey) {
 		s.t.Errorf("something of ours is left:\n%s", left)
 	}
 	if left := s.Kubectl("get", "customresourcedefinitions", "-o", "name"); strings.Contains(left, "wattpack.io") {
