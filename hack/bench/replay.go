@@ -2,16 +2,14 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/simulate"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
@@ -100,17 +98,12 @@ func readScenario(folder string) (simulate.Scenario, error) {
 	if folder == example {
 		return simulate.Example(seed), nil
 	}
-	path := filepath.Join(folder, "nodes.json")
-	data, err := os.ReadFile(path)
+	file, err := objects.Read(filepath.Join(folder, "nodes.json"), nil)
 	if err != nil {
 		return s, err
 	}
-	var list v1.NodeList
-	if err := json.Unmarshal(data, &list); err != nil {
-		return s, fmt.Errorf("%s must be what kubectl get nodes -o json prints: %w", path, err)
-	}
-	for i := range list.Items {
-		s.Nodes = append(s.Nodes, &list.Items[i])
+	if s.Nodes, err = file.Nodes(); err != nil {
+		return s, err
 	}
 	s.Pods, err = trace.Read(filepath.Join(folder, "trace.csv"))
 	return s, err

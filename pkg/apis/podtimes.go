@@ -25,9 +25,9 @@ func BindTime(pod *v1.Pod) time.Time {
 func StartTime(pod *v1.Pod) (at time.Time, ran bool) {
 	for _, c := range pod.Status.ContainerStatuses {
 		if state := c.State.Running; state != nil {
-			at = Later(at, state.StartedAt.Time)
+			at = later(at, state.StartedAt.Time)
 		} else if state := c.State.Terminated; state != nil {
-			at = Later(at, state.StartedAt.Time)
+			at = later(at, state.StartedAt.Time)
 		}
 	}
 	return at, pod.Status.Phase == v1.PodRunning || HasEnded(pod) && !at.IsZero()
@@ -37,14 +37,14 @@ func StartTime(pod *v1.Pod) (at time.Time, ran bool) {
 func FinishTime(pod *v1.Pod) (at time.Time) {
 	for _, c := range pod.Status.ContainerStatuses {
 		if state := c.State.Terminated; state != nil {
-			at = Later(at, state.FinishedAt.Time)
+			at = later(at, state.FinishedAt.Time)
 		}
 	}
 	return at
 }
 
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
+// later returns the later of two times.
+func later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}

@@ -8,8 +8,8 @@ import (
 
 // Keys of power management.
 const (
-	// SleepTaintKey keeps pods off a node from the start of its drain until it is back.
-	SleepTaintKey = "wattpack.io/asleep"
+	// sleepTaintKey keeps pods off a node from the start of its drain until it is back.
+	sleepTaintKey = "wattpack.io/asleep"
 	// MaySlowKey is the node label that, set to "true", lets the agent slow the CPU while the node idles.
 	MaySlowKey = "wattpack.io/may-slow"
 	// BootTimeKey is the node annotation that gives the time from a wake to Ready.
@@ -50,9 +50,9 @@ func IsControlPlane(node *v1.Node) bool {
 
 // WithSleepTaint returns a new list of taints, with ours or without it.
 func WithSleepTaint(taints []v1.Taint, tainted bool) []v1.Taint {
-	taints = slices.DeleteFunc(slices.Clone(taints), func(t v1.Taint) bool { return t.Key == SleepTaintKey })
+	taints = slices.DeleteFunc(slices.Clone(taints), func(t v1.Taint) bool { return t.Key == sleepTaintKey })
 	if tainted {
-		taints = append(taints, v1.Taint{Key: SleepTaintKey, Effect: v1.TaintEffectNoSchedule})
+		taints = append(taints, v1.Taint{Key: sleepTaintKey, Effect: v1.TaintEffectNoSchedule})
 	}
 	return taints
 }

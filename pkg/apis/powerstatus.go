@@ -77,14 +77,14 @@ func WithAnnotation(node *v1.Node, key, value string) *v1.Node {
 
 // HasSleepTaint reports whether our taint is on a node.
 func HasSleepTaint(node *v1.Node) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == SleepTaintKey })
+	return slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == sleepTaintKey })
 }
 
 // SleepTaintKeys returns the keys of the taints that a node loses by waking. Calico, Cilium and
 // cloud controllers put the last three on one that has shut down.
 func SleepTaintKeys() []string {
 	return []string{
-		SleepTaintKey, v1.TaintNodeNotReady, v1.TaintNodeUnreachable,
+		sleepTaintKey, v1.TaintNodeNotReady, v1.TaintNodeUnreachable,
 		v1.TaintNodeNetworkUnavailable, "node.cilium.io/agent-not-ready", "node.cloudprovider.kubernetes.io/shutdown",
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 
+	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/qps"
@@ -57,9 +58,7 @@ func StateOf(file *objects.Set, namespace string) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newState(nodes, slices.DeleteFunc(pods, func(pod *v1.Pod) bool {
-		return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
-	}))
+	s := newState(nodes, slices.DeleteFunc(pods, apis.HasEnded))
 	s.Others, s.Notes = file.Others(namespace), slices.Clone(file.Warnings)
 	return s, nil
 }

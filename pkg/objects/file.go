@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileSize is the most that is read of a file, in bytes.
-const MaxFileSize = 64 << 20
+// maxFileSize is the most that is read of a file, in bytes.
+const maxFileSize = 64 << 20
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
@@ -37,12 +37,12 @@ func ReadFile(path string, stdin io.Reader) ([]byte, error) {
 		defer file.Close()
 		source = file
 	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
-	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB; save fewer objects in it", NameOf(path), MaxFileSize>>20)
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB; save fewer objects in it", NameOf(path), maxFileSize>>20)
 	}
 	return data, nil
 }

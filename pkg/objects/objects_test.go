@@ -106,7 +106,7 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 }
 
 func TestAFilePastTheLimitIsRefused(t *testing.T) {
-	if _, err := Read(Stdin, bytes.NewReader(make([]byte, MaxFileSize+1))); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+	if _, err := Read(Stdin, bytes.NewReader(make([]byte, maxFileSize+1))); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("got %v", err)
 	}
 }

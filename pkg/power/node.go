@@ -15,8 +15,8 @@ const (
 	ShutdownTime = 30 * time.Second
 	// FirstBackOff is how long a node is left alone after one failed drain or stop.
 	FirstBackOff = 10 * time.Minute
-	// DefaultBootTime applies until a node's is annotated or observed.
-	DefaultBootTime = 2 * time.Minute
+	// defaultBootTime applies until a node's is annotated or observed.
+	defaultBootTime = 2 * time.Minute
 )
 
 // A Node is a node as the planner sees it.
@@ -53,7 +53,7 @@ func NewNode(object *v1.Node) *Node {
 	has := object.Status.Allocatable
 	n := &Node{
 		Object: object, State: apis.Awake, Machine: energy.ForNode(object), Reserve: apis.ReserveOf(object),
-		BootTime: apis.Seconds(settings.BootSeconds.Or(DefaultBootTime.Seconds())),
+		BootTime: apis.Seconds(settings.BootSeconds.Or(defaultBootTime.Seconds())),
 		size:     Amount{has.Cpu().AsApproximateFloat64(), has.Memory().AsApproximateFloat64()},
 		general: !object.Spec.Unschedulable && !slices.ContainsFunc(object.Spec.Taints, func(t v1.Taint) bool {
 			return t.Effect != v1.TaintEffectPreferNoSchedule && !apis.EndsWithSleep(t)

@@ -97,11 +97,6 @@ func (t Term) degree() (degree int) {
 	return degree
 }
 
-// Uses reports whether an input has any effect.
-func (p *Polynomial) Uses(input int) bool {
-	return slices.ContainsFunc(p.Terms, func(t Term) bool { return t.Powers[input] > 0 })
-}
-
 // Check says why a polynomial that was read from a file cannot serve for so many inputs.
 func (p *Polynomial) Check(inputs int) error {
 	const maxTerms, maxMagnitude = 100, 1e100

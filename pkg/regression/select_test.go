@@ -35,7 +35,11 @@ func TestSelectFindsTheDegreeAndTheInputs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if uses := [MaxInputs]bool{p.Uses(0), p.Uses(1), p.Uses(2), p.Uses(3)}; p.Degree() != c.degree || uses != c.uses {
+			var uses [MaxInputs]bool
+			for i := range uses {
+				uses[i] = slices.ContainsFunc(p.Terms, func(t Term) bool { return t.Powers[i] > 0 })
+			}
+			if p.Degree() != c.degree || uses != c.uses {
 				t.Errorf("%s, seed %d: degree %d in %v, want %d in %v", name, seed, p.Degree(), uses, c.degree, c.uses)
 			}
 			if got, want := p.At(Point{0.5, -0.5, 7, 2.5}), c.law(0.5, -0.5); math.Abs(got-want) > 0.1 {

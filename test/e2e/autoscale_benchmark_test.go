@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -25,7 +22,7 @@ import (
 // every history, fits every model and scales every target.
 func BenchmarkScalerPass(b *testing.B) {
 	const scalers = 500
-	s := installAutoscaling(b, startBenchmarkCluster(b))
+	s := installAutoscaling(b, startRelease(b, releases()[len(releases())-1]))
 	var names []string
 	for i := range scalers {
 		names = append(names, fmt.Sprint("app", i))
@@ -76,25 +73,4 @@ func (s scaling) countForecasting() (n int) {
 		}
 	}
 	return n
-}
-
-func startBenchmarkCluster(b *testing.B) *cluster.Cluster {
-	all := releases()
-	tools := cmp.Or(os.Getenv("WATTPACK_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "wattpack"))
-	bin := filepath.Join(tools, "kubernetes-"+all[len(all)-1], "bin")
-	c, err := cluster.Start(b.Context(), cluster.External(
-		promtest.Program(b, "Debian's etcd-server", filepath.Join(bin, "etcd"), "etcd"),
-		promtest.Program(b, "conda-forge's kubernetes-server", filepath.Join(bin, "kube-apiserver"))))
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() {
-		if err := c.Stop(); err != nil {
-			b.Error(err)
-		}
-	})
-	if err := c.Install(b.Context()); err != nil {
-		b.Fatal(err)
-	}
-	return c
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // startRelease runs a released kube-apiserver, with Wattpack's manifests applied, until the test ends.
-func startRelease(t *testing.T, release string, flags ...string) *cluster.Cluster {
+func startRelease(t testing.TB, release string, flags ...string) *cluster.Cluster {
 	t.Helper()
 	bin := filepath.Join(toolsDir(t), "kubernetes-"+release, "bin")
 	apiServer := promtest.Program(t, "conda-forge's kubernetes-server "+release, filepath.Join(bin, "kube-apiserver"))
@@ -35,7 +35,7 @@ func startRelease(t *testing.T, release string, flags ...string) *cluster.Cluste
 	return c
 }
 
-func toolsDir(t *testing.T) string {
+func toolsDir(t testing.TB) string {
 	t.Helper()
 	if dir := os.Getenv("WATTPACK_TOOLS"); dir != "" {
 		return dir

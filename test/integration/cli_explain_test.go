@@ -73,7 +73,7 @@ func TestExplainFollowsABoundPodsVolume(t *testing.T) {
 	f := controlPlane.Use(t)
 	f.AddNodes(unequalFleet()...)
 	cliLocalClaim(t, f, "data", "middling")
-	f.Create(smallPod("db", cliBoundTo("middling"), cluster.Spec(func(spec *v1.PodSpec) {
+	f.Create(smallPod("db", boundTo("middling"), cluster.Spec(func(spec *v1.PodSpec) {
 		spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{
 			PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
 		}}}

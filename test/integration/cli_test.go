@@ -49,14 +49,10 @@ func cliFile(t *testing.T, f *cluster.Fixture, data []byte) string {
 	return path
 }
 
-func cliBoundTo(node string) cluster.Option {
-	return cluster.Spec(func(spec *v1.PodSpec) { spec.NodeName = node })
-}
-
 func TestStatusShowsLoadAndWattsWithTheirSource(t *testing.T) {
 	f := controlPlane.Use(t)
 	f.AddNodes(append(unequalFleet(), cluster.Node("plain", "4", "8Gi"))...)
-	f.Create(cluster.Pod("half", "wattpack", "16", "32Gi", cliBoundTo("hungry")))
+	f.Create(cluster.Pod("half", "wattpack", "16", "32Gi", boundTo("hungry")))
 
 	output, status := runCLI(t, f, "status")
 	t.Log("\n" + output)

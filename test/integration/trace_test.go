@@ -59,7 +59,7 @@ func (r *tracing) stop(signal os.Signal) map[string]trace.Pod {
 }
 
 func traceRunning(t *testing.T, f *cluster.Fixture, name, ownerKind string) {
-	pod := cluster.Pod(name, "wattpack", "2", "1Gi", cliBoundTo("frugal"))
+	pod := cluster.Pod(name, "wattpack", "2", "1Gi", boundTo("frugal"))
 	if ownerKind != "" {
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: ownerKind, Name: "owner", UID: "owner", Controller: new(true)}}
 	}

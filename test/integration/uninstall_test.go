@@ -66,8 +66,8 @@ func TestUninstallRemovesOnlyOursAndCarriesOnAfterAFailure(t *testing.T) {
 	maps.Copy(down.Annotations, mine)
 	down.Status.Conditions[0].Status = v1.ConditionUnknown
 	f.AddNodes(down)
-	f.Create(smallPod("leftover", cliBoundTo("down"), cluster.Label("wattpack.io/qps-record", "load")))
-	f.Create(smallPod("running", cliBoundTo("down")))
+	f.Create(smallPod("leftover", boundTo("down"), cluster.Label("wattpack.io/qps-record", "load")))
+	f.Create(smallPod("running", boundTo("down")))
 	f.Create(smallPod("waiting"))
 	roles := f.Client.RbacV1().ClusterRoles()
 	_, err := roles.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "wattpack-viewers"}}, metav1.CreateOptions{})

@@ -15,8 +15,8 @@ import (
 // Ready starts the line that Hold writes once the load is steady.
 const Ready = "Holding"
 
-// MaxMemory is the most bytes that can be asked for.
-const MaxMemory = 4 << 40
+// maxMemory is the most bytes that can be asked for.
+const maxMemory = 4 << 40
 
 const (
 	// period is far under any query's window, and far over the cost of waking.
@@ -29,8 +29,8 @@ const (
 // Hold uses a percentage of every CPU that the process may use, and keeps memory resident,
 // until ctx ends.
 func Hold(ctx context.Context, cpuPercent float64, memoryBytes int64, out io.Writer) error {
-	if !(cpuPercent >= 0 && cpuPercent <= 100) || memoryBytes < 0 || memoryBytes > MaxMemory {
-		return fmt.Errorf("want a CPU percentage from 0 to 100, and from 0 to %d bytes", int64(MaxMemory))
+	if !(cpuPercent >= 0 && cpuPercent <= 100) || memoryBytes < 0 || memoryBytes > maxMemory {
+		return fmt.Errorf("want a CPU percentage from 0 to 100, and from 0 to %d bytes", int64(maxMemory))
 	}
 	if _, ok := threadTime(); !ok {
 		return errors.New("the load generator runs only on Linux")

@@ -30,7 +30,7 @@ func TestTheShareHoldsUnderCompetitionAndDoesNotBurstAfterIt(t *testing.T) {
 }
 
 func TestImpossibleLoadsAreRefused(t *testing.T) {
-	for percent, bytes := range map[float64]int64{-1: 0, 101: 0, math.NaN(): 0, 1: -1, 2: MaxMemory + 1} {
+	for percent, bytes := range map[float64]int64{-1: 0, 101: 0, math.NaN(): 0, 1: -1, 2: maxMemory + 1} {
 		if Hold(t.Context(), percent, bytes, io.Discard) == nil {
 			t.Errorf("%g%% and %d bytes were accepted", percent, bytes)
 		}

@@ -1,0 +1,148 @@
+package apis
+
+import (
+	"cmp"
+	"maps"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// targets refuses a target that two nodes share: stopping one would stop the other.
+type targets struct {
+	owners map[string][]claim
+	errs   field.ErrorList
+}
+
+// A claim is a node's hold on one system of a target, or with no system on all of it.
+type claim struct{ node, system string }
+
+func validateDrivers(path *field.Path, nodes []NodeDrivers) field.ErrorList {
+	t := &targets{owners: map[string][]claim{}}
+	names := map[string]bool{}
+	for i, n := range nodes {
+		at := path.Index(i)
+		if len(validation.IsDNS1123Subdomain(n.Name)) > 0 || names[n.Name] {
+			t.errs = append(t.errs, field.Invalid(at.Child("name"), n.Name, "must be the name of a node, listed once"))
+		}
+		names[n.Name] = true
+		off, on := at.Child("powerOff"), at.Child("powerOn")
+		t.one(off, "redfish, agent (as `agent: {}`), webhook or plug", t.redfish(off, n.Name, n.PowerOff.Redfish), n.PowerOff.Agent != nil,
+			t.webhook(off.Child("webhook"), n.Name, n.PowerOff.Webhook), t.webhook(off.Child("plug"), n.Name, n.PowerOff.Plug))
+		t.one(on, "redfish, wakeOnLAN or webhook", t.redfish(on, n.Name, n.PowerOn.Redfish),
+			t.wakeOnLAN(on.Child("wakeOnLAN"), n.Name, n.PowerOn.WakeOnLAN), t.webhook(on.Child("webhook"), n.Name, n.PowerOn.Webhook))
+		if n.PowerOff.Plug != nil && n.PowerOn.Webhook == nil {
+			t.errs = append(t.errs, field.Required(on.Child("webhook"), "nothing else can wake a node whose plug is off"))
+		}
+		if sameCall(cmp.Or(n.PowerOff.Plug, n.PowerOff.Webhook), n.PowerOn.Webhook) {
+			t.errs = append(t.errs, field.Forbidden(on.Child("webhook"), "must differ from the call that powers off: calls are repeated, so a toggle would cut a running node"))
+		}
+	}
+	return t.errs
+}
+
+func sameCall(a, b *Webhook) bool {
+	return a != nil && b != nil && canonicalURL(a.URL) == canonicalURL(b.URL) && a.Body == b.Body &&
+		cmp.Or(a.Method, "POST") == cmp.Or(b.Method, "POST") && maps.Equal(a.Headers, b.Headers)
+}
+
+// canonicalURL is the same for the spellings of one address. A device that serves both http
+// and https is still one device.
+func canonicalURL(text string) string {
+	u, err := url.Parse(text)
+	if err != nil {
+		return text
+	}
+	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	if port := u.Port(); port != "" && port != "80" && port != "443" {
+		host = net.JoinHostPort(host, port)
+	}
+	query := strings.Split(u.RawQuery, "&")
+	slices.Sort(query)
+	return strings.TrimSuffix(host+strings.TrimRight(u.Path, "/")+"?"+strings.Join(query, "&"), "?")
+}
+
+func (t *targets) one(path *field.Path, choices string, set ...bool) {
+	if len(slices.DeleteFunc(set, func(is bool) bool { return !is })) != 1 {
+		t.errs = append(t.errs, field.Required(path, "set exactly one of "+choices))
+	}
+}
+
+func (t *targets) claim(path *field.Path, c claim, target ...string) {
+	key := strings.Join(target, "\x00")
+	if i := slices.IndexFunc(t.owners[key], func(o claim) bool {
+		return o.node != c.node && (o.system == c.system || o.system == "" || c.system == "")
+	}); i >= 0 {
+		t.errs = append(t.errs, field.Forbidden(path, "node "+t.owners[key][i].node+" has the same target"))
+	}
+	t.owners[key] = append(t.owners[key], c)
+}
+
+func (t *targets) endpoint(path *field.Path, e Endpoint, authorizationKey string) {
+	t.errs = append(t.errs, checkURL(path.Child("url"), e.URL)...)
+	if e.CAKey != "" && e.InsecureSkipVerify {
+		t.errs = append(t.errs, field.Forbidden(path.Child("insecureSkipVerify"), "would leave caKey unused; set one of them"))
+	}
+	for _, key := range [][2]string{{"passwordKey", e.PasswordKey}, {"caKey", e.CAKey}, {"authorizationKey", authorizationKey}} {
+		if key[1] != "" && len(validation.IsConfigMapKey(key[1])) > 0 {
+			t.errs = append(t.errs, field.Invalid(path.Child(key[0]), field.OmitValueType{}, "must be the name of a key in the Secret "+PowerSecretName))
+		}
+	}
+}
+
+func (t *targets) redfish(path *field.Path, node string, r *Redfish) bool {
+	if r == nil {
+		return false
+	}
+	path = path.Child("redfish")
+	t.endpoint(path, r.Endpoint, "")
+	if r.PasswordKey != "" && r.Username == "" {
+		t.errs = append(t.errs, field.Required(path.Child("username"), "a password is not sent without one"))
+	}
+	controller := strings.TrimSuffix(canonicalURL(r.URL), "/redfish/v1")
+	if strings.Contains(controller, "/redfish/v1/") || strings.Contains(controller, "?") {
+		t.errs = append(t.errs, field.Invalid(path.Child("url"), field.OmitValueType{}, "must be the controller's address alone; name a system under system"))
+	}
+	t.claim(path, claim{node, r.System}, "redfish", controller)
+	return true
+}
+
+func (t *targets) webhook(path *field.Path, node string, w *Webhook) bool {
+	if w == nil {
+		return false
+	}
+	t.endpoint(path, w.Endpoint, w.AuthorizationKey)
+	t.errs = append(t.errs, OneOf(path.Child("method"), w.Method, "", "GET", "POST", "PUT", "PATCH", "DELETE")...)
+	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
+		at := path.Child("headers").Key(name)
+		if strings.EqualFold(name, "Authorization") {
+			t.errs = append(t.errs, field.Forbidden(at, "must not hold credentials; use authorizationKey"))
+		} else if len(validation.IsHTTPHeaderName(strings.ReplaceAll(name, "_", "-"))) > 0 || strings.ContainsAny(w.Headers[name], "\r\n") {
+			t.errs = append(t.errs, field.Invalid(at, field.OmitValueType{}, "must be a header's name, with a value of one line"))
+		}
+	}
+	t.claim(path, claim{node: node}, "webhook", canonicalURL(w.URL), w.Body)
+	return true
+}
+
+func (t *targets) wakeOnLAN(path *field.Path, node string, w *WakeOnLAN) bool {
+	if w == nil {
+		return false
+	}
+	if mac, err := net.ParseMAC(w.MAC); err != nil || len(mac) != 6 {
+		t.errs = append(t.errs, field.Invalid(path.Child("mac"), w.MAC, "must be six bytes, such as 02:00:00:ab:cd:ef"))
+	} else if mac[0]&1 == 1 || slices.Max(mac) == 0 {
+		t.errs = append(t.errs, field.Invalid(path.Child("mac"), w.MAC, "must be one card's address, not a group's or all zeros"))
+	} else {
+		t.claim(path.Child("mac"), claim{node: node}, mac.String())
+	}
+	if subnet, err := netip.ParsePrefix(w.Subnet); err != nil || !subnet.Addr().Is4() {
+		t.errs = append(t.errs, field.Invalid(path.Child("subnet"), w.Subnet, "must be the node's IPv4 subnet, such as 192.168.1.0/24"))
+	}
+	return true
+}
