@@ -5,9 +5,6 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -42,7 +39,7 @@ func installAutoscaling(t testing.TB, c *cluster.Cluster) scaling {
 	s.Must(s.Apply(t.Context(), objects...))
 	scheme, config := runtime.NewScheme(), rest.CopyConfig(s.Config)
 	v1alpha1.AddToScheme(scheme)
-	config.ContentType = runtime.ContentTypeJSON
+	config.ContentType, config.WarningHandler = runtime.ContentTypeJSON, rest.WarningLogger{}
 	api, err := client.New(config, client.Options{Scheme: scheme})
 	s.Must(err)
 	s.api = client.NewNamespacedClient(api, metav1.NamespaceDefault)
@@ -123,15 +120,7 @@ func backfillWaves(t testing.TB, names []string, step time.Duration, before, aft
 	for n, name := range names {
 		writeWave(&text, name, uint64(n), time.Now().Add(-time.Duration(before)*step), step, before+after)
 	}
-	input, data := filepath.Join(t.TempDir(), "history.txt"), t.TempDir()
-	if err := os.WriteFile(input, []byte(text.String()+"# EOF\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	promtool := promtest.Program(t, "Debian's prometheus", "promtool")
-	if output, err := exec.CommandContext(t.Context(), promtool, "tsdb", "create-blocks-from", "openmetrics", input, data).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return data
+	return promtest.Backfill(t, text.String())
 }
 
 func writeWave(w io.Writer, name string, seed uint64, start time.Time, step time.Duration, steps int) {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/prometheus/common/model"
 )
 
 // quotedService would read as 9 if it were taken for PromQL.
@@ -64,14 +66,12 @@ func (s autoscaled) testPresets(t *testing.T) {
 				}
 				return false
 			})
-			vector := s.prometheus.WaitFor(query)
-			var got []float64
-			for _, sample := range vector {
-				got = append(got, float64(sample.Value))
-			}
-			if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a/b-1) < 0.02 }) {
-				t.Errorf("%s gives %v, want %v", query, vector, want)
-			}
+			// One late scrape skews a rate over so short a window.
+			s.Eventually(fmt.Sprint(query, " to give ", want), func() bool {
+				return slices.EqualFunc(s.prometheus.WaitFor(query), want, func(got *model.Sample, want float64) bool {
+					return math.Abs(float64(got.Value)/want-1) < 0.02
+				})
+			})
 		}
 	}
 	s.Must(s.controller.WriteConfig(autoscalingConfig(s.prometheus.URL, "3s", quickScaling)))

@@ -6,8 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -104,15 +102,7 @@ func backfillSixHours(t *testing.T) string {
 			fmt.Fprintf(&text, node.series+" %f %d\n", node.name, value, at)
 		}
 	}
-	input, data := filepath.Join(t.TempDir(), "history.txt"), t.TempDir()
-	if err := os.WriteFile(input, []byte(text.String()+"# EOF\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	promtool := promtest.Program(t, "Debian's prometheus", "promtool")
-	if output, err := exec.CommandContext(t.Context(), promtool, "tsdb", "create-blocks-from", "openmetrics", input, data).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return data
+	return promtest.Backfill(t, text.String())
 }
 
 func getLearned(t *testing.T, f *cluster.Fixture, name string) *v1.Node {
