@@ -143,6 +143,11 @@ func (s *soak) settle() {
 
 // levels returns, by metric and pod, the least of the last minute, which leaves out passing work.
 func (s *soak) levels() map[string]float64 {
+	// A scheduler's process is replaced when a weight is edited, and the window must hold only the new one.
+	s.Eventually("every program to have run for over a minute", func() bool {
+		young, err := s.Rig.Query(s.t.Context(), `time() - process_start_time_seconds{job=~"wattpack-.*"} < 75`)
+		return err == nil && len(young) == 0
+	})
 	levels := map[string]float64{}
 	for _, metric := range []string{"go_goroutines", "process_resident_memory_bytes", "process_start_time_seconds"} {
 		vector, err := s.Rig.Query(s.t.Context(), fmt.Sprintf(`min_over_time(%s{job=~"wattpack-.*"}[1m]) and up == 1`, metric))
