@@ -55,7 +55,7 @@ func run(ctx context.Context, o options) error {
 	}
 	a := &Agent{
 		Clock: clock.RealClock{}, Wake: SendMagicPacket,
-		CPU: &Throttle{Dir: o.cpufreqDir, StateFile: filepath.Join(o.stateDir, "frequencies.json")},
+		CPU: &Throttle{Dir: o.cpufreqDir, StateFile: filepath.Join(o.stateDir, "frequencies.json"), Log: klog.Background()},
 	}
 	// Before anything else is needed: its lack may be why the last run ended.
 	if err := a.CPU.Restore(); err != nil {

@@ -20,6 +20,7 @@ type Throttle struct {
 	// StateFile holds the earlier caps while they are lowered, so that they can be restored
 	// after a crash. It should not outlive a boot, as the caps do not.
 	StateFile string
+	Log       klog.Logger
 
 	lowered bool
 }
@@ -43,7 +44,7 @@ func (t *Throttle) Lower() error {
 		}
 	}
 	if len(earlier) == 0 {
-		klog.InfoS("This machine has no cpufreq, so its CPU is not slowed", "directory", t.Dir)
+		t.Log.Info("This machine has no cpufreq, so its CPU is not slowed", "directory", t.Dir)
 		t.Dir = ""
 		return nil
 	}

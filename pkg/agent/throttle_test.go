@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
 
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -132,9 +131,10 @@ func TestNothingIsLoweredThatCouldNotBeRestored(t *testing.T) {
 
 func TestNoCPUFreqIsSaidOnce(t *testing.T) {
 	var log bytes.Buffer
-	klog.SetLogger(textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(&log))))
-	defer klog.ClearLogger()
-	cpu := &Throttle{Dir: filepath.Join(t.TempDir(), "absent"), StateFile: filepath.Join(t.TempDir(), "state")}
+	cpu := &Throttle{
+		Dir: filepath.Join(t.TempDir(), "absent"), StateFile: filepath.Join(t.TempDir(), "state"),
+		Log: textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(&log))),
+	}
 	for range 3 {
 		must(t, cpu.Lower())
 		must(t, cpu.Restore())
