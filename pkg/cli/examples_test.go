@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 )
 
 var (
@@ -32,8 +35,30 @@ func commandLines(text string) (lines [][]string) {
 
 func wantAccepted(t *testing.T, where string, args []string) {
 	t.Helper()
-	if output, status := offline(t, "", append(args, "--help")...); status != exitOK {
-		t.Errorf("%s: wattpack %v: %s", where, args, output)
+	if err := checkLine(args); err != nil {
+		t.Errorf("%s: wattpack %v: %v", where, args, err)
+	}
+}
+
+// checkLine does what cobra does before it runs a command.
+func checkLine(args []string) error {
+	cmd, rest, err := newApp(genericiooptions.NewTestIOStreamsDiscard()).rootCommand().Find(args)
+	if err != nil {
+		return err
+	}
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	if err := cmd.ParseFlags(rest); err != nil || cmd.Flags().Changed("help") {
+		return err
+	}
+	return errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+}
+
+func TestABrokenExampleIsNoticed(t *testing.T) {
+	for _, line := range []string{"qps recrod", "doctor extra", "qps train", "status --colour"} {
+		if checkLine(strings.Fields(line)) == nil {
+			t.Errorf("wattpack %s passes", line)
+		}
 	}
 }
 
