@@ -52,7 +52,18 @@ linters:
           deny: [{pkg: github.com/wattpack/wattpack/hack}, {pkg: github.com/wattpack/wattpack/test}]
         pure:
           files: ["**/pkg/{autoscale,energy,power,regression}/*.go", "!$test"]
-          deny: [{pkg: k8s.io/client-go}, {pkg: net/http}, {pkg: github.com/wattpack/wattpack/pkg/placement}]
+          list-mode: strict
+          allow:
+            - $gostd
+            - gonum.org/v1/gonum
+            - k8s.io/api/
+            - k8s.io/apimachinery/
+            - k8s.io/component-helpers/
+            - github.com/wattpack/wattpack/pkg/apis
+            - github.com/wattpack/wattpack/pkg/energy
+            - github.com/wattpack/wattpack/pkg/regression
+            - github.com/wattpack/wattpack/pkg/table
+          deny: [{pkg: net/http}]
     errcheck:
       exclude-functions:
         - fmt.Fprint
