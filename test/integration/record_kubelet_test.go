@@ -11,6 +11,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 
@@ -88,7 +89,10 @@ func (k *standIn) sync(selector string) {
 	for _, pod := range list.Items {
 		switch p := k.pods[pod.Name]; {
 		case pod.DeletionTimestamp != nil:
-			k.check(pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)))
+			// The API server removes a failed pod by itself.
+			if err := pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); !apierrors.IsNotFound(err) {
+				k.check(err)
+			}
 			delete(k.pods, pod.Name)
 		case p == nil || !strings.HasSuffix(selector, pod.Name):
 		case p.seen && p.state().Running != nil:
