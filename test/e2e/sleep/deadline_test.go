@@ -19,17 +19,17 @@ func (s *site) meetDeadlines() {
 	defer s.Kubectl("uncordon", "node-1")
 	s.Kubectl("annotate", "--overwrite", "node", sleeper, apis.BootTimeKey+"=60s")
 	s.awaitAsleep()
-	s.job("forerunner", "1100Mi", "5", "50s")
+	s.Create(jobPod("forerunner", "1100Mi", "5", "50s"))
 	s.WaitForEvent("forerunner", "DeadlineMet")
 	s.Eventually("a reserve on node-2", func() bool {
 		node, err := s.Client.CoreV1().Nodes().Get(s.t.Context(), "node-2", metav1.GetOptions{})
 		return err == nil && apis.ReserveOf(node).Memory >= 1100<<20
 	})
 
-	if why := s.WhyPending(s.job("patient", "1100Mi", "1", "5m")); !strings.Contains(why, "urgent pods") {
+	if why := s.WhyPending(s.Create(jobPod("patient", "1100Mi", "1", "5m"))); !strings.Contains(why, "urgent pods") {
 		s.t.Errorf("the patient pod waits because %s", why)
 	}
-	s.job("urgent", "1100Mi", "20", "70s")
+	s.Create(jobPod("urgent", "1100Mi", "20", "70s"))
 	for name, want := range map[string]string{"urgent": "node-2", "patient": sleeper} {
 		s.WaitForEvent(name, "DeadlineMet")
 		pod, err := s.Client.CoreV1().Pods("default").Get(s.t.Context(), name, metav1.GetOptions{})
@@ -43,10 +43,10 @@ func (s *site) meetDeadlines() {
 	}
 }
 
-func (s *site) job(name, memory, seconds, deadline string) *v1.Pod {
-	return s.Create(cluster.Pod(name, "wattpack", "10m", memory, cluster.Label("app", "job"),
+func jobPod(name, memory, seconds, deadline string) *v1.Pod {
+	return cluster.Pod(name, "wattpack", "10m", memory, cluster.Label("app", "job"),
 		cluster.Annotation(apis.DeadlineKey, deadline), cluster.Annotation(apis.ExpectedRuntimeKey, seconds+"s"),
 		cluster.Spec(func(spec *v1.PodSpec) {
 			spec.RestartPolicy, spec.Containers[0].Image, spec.Containers[0].Command = v1.RestartPolicyOnFailure, rig.Busybox, []string{"sleep", seconds}
-		})))
+		}))
 }

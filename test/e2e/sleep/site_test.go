@@ -104,9 +104,9 @@ func (s *site) node() *v1.Node {
 
 func (s *site) status() apis.PowerStatus { return apis.PowerStatusOf(s.node()) }
 
-func (s *site) awaitAsleep() {
-	s.Eventually(sleeper+" to sleep", func() bool { return s.status().State == apis.Asleep && !s.Node(sleeper).Running() })
-}
+func (s *site) asleep() bool { return s.status().State == apis.Asleep && !s.Node(sleeper).Running() }
+
+func (s *site) awaitAsleep() { s.Eventually(sleeper+" to sleep", s.asleep) }
 
 func (s *site) wattpack(args ...string) string {
 	s.t.Helper()

@@ -77,11 +77,16 @@ func (s *site) scaleUp() {
 	}
 }
 
-func (s *site) weighAgent() {
+// agentPeakMB is the peak resident memory of the agent on node-1, which never stops.
+func (s *site) agentPeakMB() float64 {
 	text := s.Exec("node-1", "sh", "-c", `for p in /proc/[0-9]*; do if [ "$(cat $p/comm)" = wattpack-agent ]; then grep VmHWM $p/status; fi; done 2>/dev/null; true`)
 	kB, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(strings.TrimPrefix(text, "VmHWM:")), "kB")))
 	s.Must(err)
-	s.t.Logf("the agent's peak resident memory is %.1f MB", float64(kB)*1024/1e6)
+	return float64(kB) * 1024 / 1e6
+}
+
+func (s *site) weighAgent() {
+	s.t.Logf("the agent's peak resident memory is %.1f MB", s.agentPeakMB())
 	if logs := s.logs(); !strings.Contains(logs, "Powering off") || strings.Contains(strings.ToLower(logs), "forbidden") {
 		s.t.Error("want the agent's power-off in the logs, and no forbidden request")
 	}

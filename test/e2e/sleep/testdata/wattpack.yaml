@@ -3,6 +3,7 @@ kind: WattpackConfiguration
 telemetry:
   interval: 2s
   window: 5s
+  learning: {interval: 30s}
   prometheus: {url: "http://kube-prom-stack-kube-prome-prometheus.observability.svc:9090"}
 power:
   mode: Active
