@@ -55,7 +55,7 @@ func checkLine(args []string) error {
 }
 
 func TestABrokenExampleIsNoticed(t *testing.T) {
-	for _, line := range []string{"qps recrod", "doctor extra", "qps predict", "status --colour"} {
+	for _, line := range []string{"qps nonsense", "doctor extra", "qps predict", "status --colour"} {
 		if checkLine(strings.Fields(line)) == nil {
 			t.Errorf("wattpack %s passes", line)
 		}
