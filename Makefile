@@ -75,7 +75,7 @@ rig: ## Leave that three-node cluster up for kubectl, with the image from `make 
 layers: ## Check which packages import which
 	go test -vet=off -count=1 ./test/layers ./cmd/wattpack-agent
 
-# test/compat takes the flags from docs/flags.md, so that page must be current.
+# test/compat takes the flags from docs/reference/flags.md, so that page must be current.
 compat: ## Check that the last release's Go API, metrics, keys, settings and flags remain; needs git
 	go test -vet=off ./test/compat
 	go test -vet=off ./pkg/cli -run FlagsPage
@@ -86,7 +86,7 @@ lint: layers compat ## Run `make layers compat`, golangci-lint and go vet on all
 	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
 	go vet ./...
 
-generate: ## Write the ForecastScaler's schema and deep copies, and docs/flags.md, from the code
+generate: ## Write the ForecastScaler's schema and deep copies, and docs/reference/flags.md, from the code
 	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd:allowDangerousTypes=true paths=./pkg/apis/v1alpha1 output:crd:dir=manifests/components/autoscaling
 	go test ./pkg/cli -run FlagsPage -update
 

@@ -48,7 +48,7 @@ func isLabelled(node *v1.Node) bool { return node.Labels[apis.MaySleepKey] == "t
 func (c *Cluster) modeNeeds(report *apis.PowerReport) (needs []Need) {
 	if c.Power.Mode != apis.Active {
 		needs = append(needs, Need{"power.mode is " + string(c.Power.Mode) + ", so nothing is moved or switched off",
-			"add the power component and set power.mode: Active, as docs/power.md shows"})
+			"add the power component and set power.mode: Active, as docs/start/sleep.md shows"})
 	} else if report.Refusal != "" {
 		needs = append(needs, Need{"power.mode is Active, but the controller only observes", report.Refusal})
 	}

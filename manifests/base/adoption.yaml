@@ -1,5 +1,5 @@
 # Gives the new pods of namespaces labelled wattpack.io/adopt: "true" a Wattpack profile.
-# The API server calls the webhook for no other pod. docs/adoption-reference.md has the rules.
+# The API server calls the webhook for no other pod. docs/reference/adoption.md has the rules.
 apiVersion: v1
 kind: Service
 metadata:

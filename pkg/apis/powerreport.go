@@ -75,5 +75,5 @@ type Blocker struct {
 	Fix string `json:"fix"`
 }
 
-// A BlockerReason is one word, fit for a metric's label. docs/power-reference.md lists them.
+// A BlockerReason is one word, fit for a metric's label. docs/reference/power.md lists them.
 type BlockerReason string

@@ -74,7 +74,7 @@ func needsNoCluster(args []string) bool {
 func deskOf(t *testing.T, root string) string {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
 	block := func(language, firstLine string) string {
-		_, after, _ := strings.Cut(read(t, filepath.Join(root, "docs/simulation.md")), "```"+language+"\n"+firstLine)
+		_, after, _ := strings.Cut(read(t, filepath.Join(root, "docs/reference/simulation.md")), "```"+language+"\n"+firstLine)
 		text, _, _ := strings.Cut(after, "```")
 		return firstLine + text
 	}
@@ -109,6 +109,8 @@ func TestTheDocsCommandsWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	pages, _ := filepath.Glob(filepath.Join(root, "docs/*.md"))
+	grouped, _ := filepath.Glob(filepath.Join(root, "docs/*/*.md"))
+	pages = append(pages, grouped...)
 	t.Chdir(deskOf(t, root))
 	ran := map[string]string{}
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {

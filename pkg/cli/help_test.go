@@ -15,7 +15,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/controller"
 )
 
-var update = flag.Bool("update", false, "write docs/flags.md")
+var update = flag.Bool("update", false, "write docs/reference/flags.md")
 
 func commands(cmd *cobra.Command) []*cobra.Command {
 	all := []*cobra.Command{cmd}
@@ -70,7 +70,7 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestTheFlagsPageIsCurrent(t *testing.T) {
-	const path = "../../docs/flags.md"
+	const path = "../../docs/reference/flags.md"
 	t.Setenv("NODE_NAME", "")
 	page := "# Flags\n\n`make generate` writes this page from the code. [The scheduler's flags](configuration.md#scheduler-flags) are mostly upstream's.\n"
 	for _, cmd := range append(allCommands(), controller.NewCommand(), agent.NewCommand()) {
@@ -98,6 +98,6 @@ func TestTheFlagsPageIsCurrent(t *testing.T) {
 		}
 	}
 	if read(t, path) != page {
-		t.Error("docs/flags.md is out of date; run make generate")
+		t.Error("docs/reference/flags.md is out of date; run make generate")
 	}
 }

@@ -50,7 +50,7 @@ func checkPower(e powerExam) []Finding {
 	summary.Details = brief(details)
 	if can == 0 && e.config.Mode == apis.Active {
 		summary.Result = Warning
-		summary.Fix = "mend a reason below; docs/power.md is the guide"
+		summary.Fix = "mend a reason below; docs/start/sleep.md is the guide"
 	}
 	return append(findings, summary)
 }

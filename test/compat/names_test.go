@@ -14,7 +14,7 @@ import (
 )
 
 // flagsPage stands for the commands' flags: it is generated from them, and `make lint` checks that it is current.
-const flagsPage = "docs/flags.md"
+const flagsPage = "docs/reference/flags.md"
 
 var (
 	metricName = regexp.MustCompile("^" + source.MetricPattern + "$")

@@ -29,7 +29,7 @@ type adoptResult struct {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// guidesShop is the namespace of docs/adopt.md. Its questions are about cache and mailer.
+// guidesShop is the namespace of docs/start/adopt.md. Its questions are about cache and mailer.
 func guidesShop(t *testing.T) *tenant {
 	shop := newTenant(t, threeRacks(t), "shop")
 	shop.deployment("api", probed, replicated(2))
@@ -43,12 +43,12 @@ func guidesShop(t *testing.T) *tenant {
 
 func TestAdoptPrintsWhatTheGuideShows(t *testing.T) {
 	shop := guidesShop(t)
-	guide, err := os.ReadFile("../../docs/adopt.md")
+	guide, err := os.ReadFile("../../docs/start/adopt.md")
 	shop.Must(err)
 	output := shop.adopt(0, "y\ny\n", "shop")
 	for paragraph := range strings.SplitSeq(output, "\n\n") {
 		if !strings.Contains(string(guide), paragraph) {
-			t.Fatalf("docs/adopt.md lacks\n%s\n\nof\n%s", paragraph, output)
+			t.Fatalf("docs/start/adopt.md lacks\n%s\n\nof\n%s", paragraph, output)
 		}
 	}
 }

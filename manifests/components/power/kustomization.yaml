@@ -1,4 +1,4 @@
-# Lets power.mode Active evict pods and switch nodes off. docs/power.md is the guide.
+# Lets power.mode Active evict pods and switch nodes off. docs/start/sleep.md is the guide.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

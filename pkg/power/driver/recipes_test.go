@@ -18,7 +18,7 @@ import (
 
 // fromGuide loads the YAML under a heading of the guide, with only its addresses changed.
 func fromGuide(t *testing.T, heading, address string) *apis.NodeDrivers {
-	page, err := os.ReadFile("../../../docs/hardware.md")
+	page, err := os.ReadFile("../../../docs/guides/hardware.md")
 	if err != nil {
 		t.Fatal(err)
 	}

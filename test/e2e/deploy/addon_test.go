@@ -8,7 +8,7 @@ import (
 
 func (u *user) addComponent() {
 	u.WantMention("a second enable", u.Type("microk8s enable wattpack --autoscaling"), "already enabled")
-	u.Follow("docs/install.md", "Add a component")
+	u.Follow("docs/start/install.md", "Add a component")
 	u.Kubectl("apply", "--dry-run=server", "-f", "examples/forecast-scaler.yaml")
 }
 

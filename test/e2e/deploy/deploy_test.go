@@ -95,7 +95,7 @@ func (u *user) wantScheduledBy(pod, want string) {
 }
 
 func (u *user) verify() {
-	output := u.Follow("docs/install.md", "Verify")
+	output := u.Follow("docs/start/install.md", "Verify")
 	// The rig has no power meters, and the README gives only one node a curve.
 	u.WantMention("doctor and status", strings.Join(strings.Fields(output), " "),
 		"0 failures, 2 warnings", "warning watts", "warning curves", "answers every query", "% node-exporter")

@@ -1,4 +1,4 @@
-// Package upgrade takes the last release, built from history, to this tree on real nodes, by typing the steps of docs/install.md.
+// Package upgrade takes the last release, built from history, to this tree on real nodes, by typing the steps of docs/start/install.md.
 package upgrade
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	guide = "docs/install.md"
+	guide = "docs/start/install.md"
 	// sleeper is the node that the deploy package's settings give drivers, and that its Job needs.
 	sleeper  = "node-3"
 	settings = "test/e2e/deploy/testdata/power/wattpack.yaml"
