@@ -14,21 +14,26 @@ import (
 type Autoscaling struct {
 	// Interval is the time between decisions.
 	Interval Duration `json:"interval"`
-	// A model is fitted to History, with a sample for each Step, and looks back at most MaxLag of them.
-	Step    Duration `json:"step"`
+	// Step is the time between the samples that a forecast is fitted to.
+	Step Duration `json:"step"`
+	// History is how far back those samples reach, from 30 to 5,000 steps.
 	History Duration `json:"history"`
-	MaxLag  int      `json:"maxLag"`
-	// Traffic names the preset for response time and request rate.
+	// MaxLag is the most steps that a forecast looks back, from 1 to 20.
+	MaxLag int `json:"maxLag"`
+	// Traffic names the built-in queries for response time and request rate: `None`, `Traefik` or `IngressNginx`.
 	Traffic string `json:"traffic"`
-	// Queries replace the presets.
+	// Queries replace the built-in queries with PromQL templates of your own.
 	Queries WorkloadQueries `json:"queries"`
 }
 
 // WorkloadQueries are templates over QueryFields. Each gives one series, or is empty.
 type WorkloadQueries struct {
-	CPU          string `json:"cpu,omitempty"`
+	// CPU gives the cores that a workload's pods use together. If empty, cAdvisor's series are read.
+	CPU string `json:"cpu,omitempty"`
+	// ResponseTime gives its response time, in seconds.
 	ResponseTime string `json:"responseTime,omitempty"`
-	RequestRate  string `json:"requestRate,omitempty"`
+	// RequestRate gives its requests a second.
+	RequestRate string `json:"requestRate,omitempty"`
 }
 
 // QueryFields are PromQL literals, quotes included, so that no name can be more than text.

@@ -11,11 +11,16 @@ import (
 // Configuration is wattpack.yaml.
 type Configuration struct {
 	metav1.TypeMeta `json:",inline"`
-	Telemetry       Telemetry   `json:"telemetry"`
-	Power           Power       `json:"power"`
-	Autoscaling     Autoscaling `json:"autoscaling"`
-	Price           Price       `json:"price"`
-	Grid            Grid        `json:"grid"`
+	// Telemetry says where load and watts are read from, and how power curves are learned.
+	Telemetry Telemetry `json:"telemetry"`
+	// Power says whether nodes sleep, when, and how each is switched off and on.
+	Power Power `json:"power"`
+	// Autoscaling holds what all ForecastScalers have in common.
+	Autoscaling Autoscaling `json:"autoscaling"`
+	// Price is your electricity tariff, for reports and for holding pods until cheap hours.
+	Price Price `json:"price"`
+	// Grid names who forecasts the grid's carbon intensity and market prices.
+	Grid Grid `json:"grid"`
 }
 
 // DefaultConfiguration is what applies without a wattpack.yaml. It names no Prometheus.

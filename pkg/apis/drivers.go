@@ -25,9 +25,12 @@ const AgentReportKey = "wattpack.io/agent-report"
 
 // NodeDrivers say how one node is switched. YAML would read keys named off and on as booleans.
 type NodeDrivers struct {
-	Name     string   `json:"name"`
+	// Name is the Node's name.
+	Name string `json:"name"`
+	// PowerOff is how the machine is shut down. Give one driver.
 	PowerOff PowerOff `json:"powerOff"`
-	PowerOn  PowerOn  `json:"powerOn"`
+	// PowerOn is how it is started. Give one driver.
+	PowerOn PowerOn `json:"powerOn"`
 }
 
 // Digest is the same for drivers that make the same calls. It gives away no address or token.
@@ -38,12 +41,15 @@ func (d *NodeDrivers) Digest() string {
 
 // PowerOff has exactly one driver set.
 type PowerOff struct {
-	Redfish *Redfish  `json:"redfish,omitempty"`
-	IPMI    *IPMI     `json:"ipmi,omitempty"`
-	Agent   *struct{} `json:"agent,omitempty"`
-	// Webhook asks something, such as a hypervisor, for a clean shutdown.
+	// Redfish asks the server's management controller for a clean shutdown, over Redfish.
+	Redfish *Redfish `json:"redfish,omitempty"`
+	// IPMI asks the management controller for a clean shutdown, over IPMI.
+	IPMI *IPMI `json:"ipmi,omitempty"`
+	// Agent has Wattpack's agent on the node ask systemd to power off. Write `agent: {}`.
+	Agent *struct{} `json:"agent,omitempty"`
+	// Webhook is an HTTP call that shuts the machine down cleanly, as a hypervisor can.
 	Webhook *Webhook `json:"webhook,omitempty"`
-	// Plug cuts the power, after the agent has shut the node down.
+	// Plug is an HTTP call that cuts a smart plug's power, made only after the agent has shut the node down.
 	Plug *Webhook `json:"plug,omitempty"`
 }
 
@@ -52,20 +58,29 @@ func (o PowerOff) UsesAgent() bool { return o.Agent != nil || o.Plug != nil }
 
 // PowerOn has exactly one driver set.
 type PowerOn struct {
-	Redfish   *Redfish   `json:"redfish,omitempty"`
-	IPMI      *IPMI      `json:"ipmi,omitempty"`
+	// Redfish asks the management controller to power on, over Redfish.
+	Redfish *Redfish `json:"redfish,omitempty"`
+	// IPMI asks the management controller to power on, over IPMI.
+	IPMI *IPMI `json:"ipmi,omitempty"`
+	// WakeOnLAN has the agents on awake nodes send a magic packet.
 	WakeOnLAN *WakeOnLAN `json:"wakeOnLAN,omitempty"`
-	Webhook   *Webhook   `json:"webhook,omitempty"`
+	// Webhook is an HTTP call that starts the machine or switches its plug on. It is repeated, so it must not be a toggle.
+	Webhook *Webhook `json:"webhook,omitempty"`
 }
 
 // Endpoint is an HTTP server. Fields that end in Key name a key of the Secret wattpack-power.
 type Endpoint struct {
-	URL         string `json:"url"`
-	Username    string `json:"username,omitempty"`
+	// URL is the address to call.
+	URL string `json:"url"`
+	// Username is the account to log in with.
+	Username string `json:"username,omitempty"`
+	// PasswordKey names the key of the Secret `wattpack-power` that holds the password.
 	PasswordKey string `json:"passwordKey,omitempty"`
-	// CAKey holds the certificate to trust in place of the system's: an authority's, or the server's own.
-	CAKey              string `json:"caKey,omitempty"`
-	InsecureSkipVerify bool   `json:"insecureSkipVerify,omitempty"`
+	// CAKey names the key of that Secret with a certificate to trust in place of the system's: an authority's, or the
+	// server's own.
+	CAKey string `json:"caKey,omitempty"`
+	// InsecureSkipVerify accepts any certificate.
+	InsecureSkipVerify bool `json:"insecureSkipVerify,omitempty"`
 	// AllowRSAKeyExchange also offers the ciphers without forward secrecy, which are all that some old controllers have.
 	AllowRSAKeyExchange bool `json:"allowRSAKeyExchange,omitempty"`
 }
@@ -73,18 +88,20 @@ type Endpoint struct {
 // Redfish is a management controller.
 type Redfish struct {
 	Endpoint `json:",inline"`
-	// System is the Id of the node's system, needed where there are several.
+	// System is the Id of the node's system, needed where a controller has several.
 	System string `json:"system,omitempty"`
 }
 
 // Webhook is one HTTP call, sent as written.
 type Webhook struct {
 	Endpoint `json:",inline"`
-	// Method is POST by default.
-	Method  string            `json:"method,omitempty"`
+	// Method is the HTTP method, or `POST` if empty.
+	Method string `json:"method,omitempty"`
+	// Headers are sent with the call.
 	Headers map[string]string `json:"headers,omitempty"`
-	Body    string            `json:"body,omitempty"`
-	// AuthorizationKey holds the whole value of the Authorization header.
+	// Body is sent with the call.
+	Body string `json:"body,omitempty"`
+	// AuthorizationKey names the key of the Secret `wattpack-power` that holds the whole value of the Authorization header.
 	AuthorizationKey string `json:"authorizationKey,omitempty"`
 	// Digest proves the password by digest authentication, so that it is never sent.
 	Digest bool `json:"digest,omitempty"`
@@ -94,9 +111,9 @@ type Webhook struct {
 
 // ReadBack is a GET that reads whether a webhook's target is on. It has that webhook's server, headers and credentials.
 type ReadBack struct {
-	// Path may have a query.
+	// Path is where the same server tells the state. It may have a query.
 	Path string `json:"path"`
-	// Field is where a JSON answer has the state, such as data.status. Without it, the whole answer is the state.
+	// Field is where a JSON answer has the state, such as `data.status`. Without it, the whole answer is the state.
 	Field string `json:"field,omitempty"`
 }
 
@@ -111,10 +128,11 @@ func (r *ReadBack) URL(webhook string) string {
 
 // WakeOnLAN is a network card that an agent on the same subnet can wake.
 type WakeOnLAN struct {
+	// MAC is the address of the machine's network card.
 	MAC string `json:"mac"`
-	// Subnet is an IPv4 prefix such as 192.168.1.0/24. Packets go to its broadcast address.
+	// Subnet is an IPv4 prefix such as `192.168.1.0/24`. Packets go to its broadcast address.
 	Subnet string `json:"subnet"`
-	// Port is 9 by default.
+	// Port is the UDP port, or 9 if unset.
 	Port uint16 `json:"port,omitempty"`
 }
 
@@ -129,13 +147,14 @@ func (w *WakeOnLAN) Reaches(node *v1.Node) bool {
 
 // Timeouts pace the switching of nodes.
 type Timeouts struct {
-	// Stop is how long a stop request lasts, and Wake how long a node has to come back.
+	// Stop is how long a request to shut down stays valid.
 	Stop Duration `json:"stop"`
+	// Wake is how long a woken node has to come back before it counts as failed.
 	Wake Duration `json:"wake"`
-	// Silence is how long a node must leave its Lease alone to count as off.
+	// Silence is how long a node's Lease must go without renewal before the node counts as off.
 	Silence Duration `json:"silence"`
-	// Grace is how long a shutdown may go on unseen after its request has expired. A plug is cut
-	// after a silence of Silence, Stop and Grace together.
+	// Grace is the extra time allowed for a shutdown that began just as its request expired. A plug is cut after a silence
+	// of `silence`, `stop` and `grace` together.
 	Grace Duration `json:"grace"`
 }
 

@@ -20,12 +20,13 @@ const (
 
 // IPMI is a management controller that speaks IPMI 2.0 over the network, which ipmitool calls lanplus.
 type IPMI struct {
-	// Host is a name or an IP address.
+	// Host is the management controller's name or IP address.
 	Host string `json:"host"`
-	// Port is UDP 623 by default.
-	Port     uint16 `json:"port,omitempty"`
+	// Port is the UDP port, or 623 if unset.
+	Port uint16 `json:"port,omitempty"`
+	// Username is the account to log in with.
 	Username string `json:"username"`
-	// PasswordKey names a key of the Secret wattpack-power.
+	// PasswordKey names the key of the Secret `wattpack-power` that holds the password.
 	PasswordKey string `json:"passwordKey"`
 	// GUID is the system GUID that the controller must report, for a board where that is not the Node's UUID.
 	GUID string `json:"guid,omitempty"`

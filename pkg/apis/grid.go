@@ -20,10 +20,14 @@ const (
 
 // Grid says where forecasts of carbon intensity and price come from, and what held pods wait for.
 type Grid struct {
-	// HoldFor, if empty, is Carbon while a forecast of it is known, and otherwise Money.
-	HoldFor   Objective     `json:"holdFor"`
+	// HoldFor is what held pods wait to save: `Carbon` or `Money`. If empty, it is carbon while a forecast of that is known,
+	// and otherwise money.
+	HoldFor Objective `json:"holdFor"`
+	// Intensity names the forecast of carbon intensity.
 	Intensity IntensityFeed `json:"intensity"`
-	Price     PriceFeed     `json:"price"`
+	// Price names the forecast of market prices. Give it only if your bill follows the market. A tariff beside it must be in
+	// EUR.
+	Price PriceFeed `json:"price"`
 }
 
 // A GridProvider is a service that forecasts carbon intensity or price.
@@ -41,23 +45,26 @@ const MarketCurrency = "EUR"
 
 // A Feed is one provider's forecast for one place. Its zero value calls nothing.
 type Feed struct {
+	// Provider is who makes the forecast: `EnergyCharts` or, for intensity only, `GreatBritain` or `ElectricityMaps`.
 	Provider GridProvider `json:"provider"`
-	Zone     GridZone     `json:"zone"`
-	// URL replaces the provider's own address.
+	// Zone is your region, by the provider's name for it, such as `DE`.
+	Zone GridZone `json:"zone"`
+	// URL replaces the provider's own address, with a proxy's for example. Redirects are not followed.
 	URL string `json:"url"`
 }
 
 // An IntensityFeed forecasts gCO2e/kWh.
 type IntensityFeed struct {
 	Feed `json:",inline"`
-	// TokenFile replaces the token that the install mounts.
+	// TokenFile holds Electricity Maps' token, and is read at each call. If empty, it is `/etc/wattpack-grid/token`, where
+	// the install mounts the Secret `wattpack-grid`.
 	TokenFile string `json:"tokenFile"`
 }
 
 // A PriceFeed gives the day-ahead market's prices.
 type PriceFeed struct {
 	Feed `json:",inline"`
-	// SurchargePerKWh is the fees and taxes that are paid on top.
+	// SurchargePerKWh is the fees and taxes paid on top of the market's price, in EUR, from 0 to 10.
 	SurchargePerKWh float64 `json:"surchargePerKWh"`
 }
 

@@ -13,8 +13,9 @@ const maxAwakeWindows = 100
 // An AwakeWindow is a stretch of the week in which nodes are kept up. It has either Nodes or Count.
 type AwakeWindow struct {
 	Window `json:",inline"`
-	Nodes  []string `json:"nodes"`
-	// Count counts every node that takes pods, as MinAwakeNodes does.
+	// Nodes are the nodes that must be up. Give this or `count`.
+	Nodes []string `json:"nodes"`
+	// Count is how many nodes must be up. It counts every node that takes pods.
 	Count int `json:"count"`
 }
 

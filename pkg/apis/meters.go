@@ -14,7 +14,9 @@ import (
 // A Meter ties a series of watts that does not name its node, such as a smart plug's, to that
 // node. Several meters of one node, one for each power supply, are added up.
 type Meter struct {
-	Node   string `json:"node"`
+	// Node is the Node whose watts it measures.
+	Node string `json:"node"`
+	// Metric is the name of the series, which must be in watts.
 	Metric string `json:"metric"`
 	// Labels pick the series by their exact values.
 	Labels map[string]string `json:"labels"`

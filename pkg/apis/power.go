@@ -18,39 +18,51 @@ const (
 
 // Power governs the draining, sleeping and waking of nodes.
 type Power struct {
+	// Mode is `Observe`, which only reports what could be saved, or `Active`, which moves pods and switches nodes off.
 	Mode PowerMode `json:"mode"`
-	// AllowWithoutAuthorization permits Active on a cluster that checks no authorization.
-	AllowWithoutAuthorization bool          `json:"allowWithoutAuthorization"`
-	Nodes                     []NodeDrivers `json:"nodes"`
-	Timeouts                  Timeouts      `json:"timeouts"`
-	// StartupTaints are the keys, or prefixes ending in /, of taints that other tools put on a
-	// node while it is down or starting. They do not keep it from being woken for a pod.
+	// AllowWithoutAuthorization permits `Active` where the API server checks no authorization, as MicroK8s's does without
+	// its rbac addon.
+	AllowWithoutAuthorization bool `json:"allowWithoutAuthorization"`
+	// Nodes lists the nodes that Wattpack can switch, each with its drivers.
+	Nodes []NodeDrivers `json:"nodes"`
+	// Timeouts limit the steps of switching a node.
+	Timeouts Timeouts `json:"timeouts"`
+	// StartupTaints are the keys, or prefixes ending in `/`, of taints that other tools put on a node while it is down or
+	// starting. They do not keep it from being woken for a pod.
 	StartupTaints []string `json:"startupTaints"`
-	// MinAwakeNodes counts every node that takes pods, opted in or not.
-	MinAwakeNodes int         `json:"minAwakeNodes"`
-	Headroom      Headroom    `json:"headroom"`
-	Reserve       ReserveSize `json:"reserve"`
-	// IdleFactor times a node's break-even time is how long it idles before it sleeps.
+	// MinAwakeNodes is the fewest nodes to keep up. It counts every node that takes pods, whether or not it may sleep.
+	MinAwakeNodes int `json:"minAwakeNodes"`
+	// Headroom is the room kept free on awake nodes, so that a new pod need not wait for a boot.
+	Headroom Headroom `json:"headroom"`
+	// Reserve sizes the room kept awake for pods whose deadline cannot wait for a boot.
+	Reserve ReserveSize `json:"reserve"`
+	// IdleFactor scales how long an empty node waits before it sleeps. At 1 it waits until idling has cost as much energy as
+	// a shutdown and a boot.
 	IdleFactor float64 `json:"idleFactor"`
-	// MaxIdleCPUPercent keeps on a node that is busy with work that is no pod's.
+	// MaxIdleCPUPercent keeps a node on if its pods leave more CPU load than this unexplained, since someone may be working
+	// on it.
 	MaxIdleCPUPercent float64 `json:"maxIdleCPUPercent"`
-	// MinOnTime and MinOffTime stop flapping. A pending pod overrides MinOffTime.
-	MinOnTime  Duration `json:"minOnTime"`
+	// MinOnTime is how long a woken node stays on at least.
+	MinOnTime Duration `json:"minOnTime"`
+	// MinOffTime is how long a node stays off at least, unless a pending pod needs it.
 	MinOffTime Duration `json:"minOffTime"`
-	// MaxOffTime brings a node back for updates and certificates.
+	// MaxOffTime is how long a node stays off at most, so that it gets its updates and certificates.
 	MaxOffTime Duration `json:"maxOffTime"`
-	// Windows are when drains and sleeps may begin; none means always.
+	// Windows are the hours in which drains and sleeps may begin. Without any, they may begin at any time.
 	Windows Windows `json:"windows"`
-	Drain   Drain   `json:"drain"`
-	// KeepAwake are the times at which certain nodes, or a number of them, must be up.
+	// Drain limits the moving of pods in order to empty a node.
+	Drain Drain `json:"drain"`
+	// KeepAwake lists the hours in which certain nodes, or a number of them, must be up.
 	KeepAwake []AwakeWindow `json:"keepAwake"`
-	Stagger   Stagger       `json:"stagger"`
+	// Stagger spreads out many wakes, so that a whole rack does not start at once.
+	Stagger Stagger `json:"stagger"`
 }
 
 // Stagger paces power-on, since a machine draws the most current as it starts.
 type Stagger struct {
-	// Nodes is how many may be switched on within any Interval. If either is 0 there is no limit.
-	Nodes    int      `json:"nodes"`
+	// Nodes is how many may be switched on within `interval`. If either is 0 there is no limit.
+	Nodes int `json:"nodes"`
+	// Interval is the time over which they are counted.
 	Interval Duration `json:"interval"`
 }
 
@@ -59,10 +71,10 @@ func (s Stagger) Limits() bool { return s.Nodes > 0 && s.Interval.Duration > 0 }
 
 // Headroom is the room kept awake for pods yet to come.
 type Headroom struct {
-	// Percent of what is requested is kept free, over all awake nodes.
+	// Percent keeps this percentage of the pods' requests free, over all awake nodes together.
 	Percent float64 `json:"percent"`
-	// PodPercentile keeps room on one node for a pod as large as this percentile of the last
-	// day's, or is AutoPercentile. Free capacity in slivers is no use to any pod.
+	// PodPercentile keeps room on one node for a pod as large as this percentile of the last day's, since free capacity in
+	// slivers is no use to any pod. 0 keeps none, and -1 follows recent arrivals.
 	PodPercentile float64 `json:"podPercentile"`
 }
 
@@ -72,24 +84,31 @@ const AutoPercentile = -1
 
 // ReserveSize governs the room kept awake for pods whose deadline no wake could meet.
 type ReserveSize struct {
-	// Percentile of such pods, within the last Window, would have found room at once.
-	Percentile float64  `json:"percentile"`
-	Window     Duration `json:"window"`
+	// Percentile is the percentage of recent urgent pods that would have found room at once. A higher one meets more
+	// deadlines on more energy; 0 keeps no reserve.
+	Percentile float64 `json:"percentile"`
+	// Window is how long an urgent pod is remembered. Make it longer than your CronJob's period.
+	Window Duration `json:"window"`
 }
 
 // Drain governs the moving of pods.
 type Drain struct {
+	// Enabled lets Wattpack move pods. Without it, only nodes that empty by themselves sleep.
 	Enabled bool `json:"enabled"`
-	// A drain must repay, within Payback, a shutdown and a boot, and MoveCostWh for each pod.
-	Payback    Duration `json:"payback"`
-	MoveCostWh float64  `json:"moveCostWh"`
-	// Cooldown spares a workload whose newest pod is younger than this.
-	Cooldown        Duration `json:"cooldown"`
-	MaxConcurrent   int      `json:"maxConcurrent"`
-	MaxMovesPerHour int      `json:"maxMovesPerHour"`
+	// Payback is the time within which a drain must repay a shutdown, a boot and its moves.
+	Payback Duration `json:"payback"`
+	// MoveCostWh is what moving one pod is taken to cost, in watt-hours.
+	MoveCostWh float64 `json:"moveCostWh"`
+	// Cooldown leaves a workload in place while its newest pod is younger than this.
+	Cooldown Duration `json:"cooldown"`
+	// MaxConcurrent is the most nodes that are drained at once.
+	MaxConcurrent int `json:"maxConcurrent"`
+	// MaxMovesPerHour is the most pods that are moved in an hour. The count restarts with a new leader.
+	MaxMovesPerHour int `json:"maxMovesPerHour"`
 	// Timeout ends a drain that has made no progress for so long.
 	Timeout Duration `json:"timeout"`
-	// OtherSchedulers are those, besides Wattpack's profiles, whose pods may be moved.
+	// OtherSchedulers lists the schedulers, besides Wattpack's profiles, whose pods may be moved, such as
+	// `[default-scheduler]`.
 	OtherSchedulers []string `json:"otherSchedulers"`
 }
 

@@ -14,13 +14,14 @@ var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 
 // Price is what electricity costs. Its zero value is no price, which costs 0 at all times.
 type Price struct {
-	// Currency is a code such as EUR.
+	// Currency is a code such as `EUR`. A price needs one.
 	Currency string `json:"currency"`
-	// PerKWh applies outside the periods.
+	// PerKWh is the price of a kWh outside the periods, from 0 to 1,000,000.
 	PerKWh *float64 `json:"perKWh"`
-	// TimeZone is that of the periods, and of a report's days; UTC by default.
+	// TimeZone is the zone of the periods and of a report's days, such as `Europe/Athens`. Periods need one; reports use UTC
+	// without it.
 	TimeZone string `json:"timeZone"`
-	// Periods may overlap, and then the first applies.
+	// Periods are the hours that have another price. Where they overlap, the first applies.
 	Periods []PricePeriod `json:"periods"`
 
 	zone    *time.Location
@@ -29,9 +30,13 @@ type Price struct {
 
 // A PricePeriod is a stretch of the week with its own price. Days, Start and End are as in a Window.
 type PricePeriod struct {
-	Days   []string `json:"days"`
-	Start  string   `json:"start"`
-	End    string   `json:"end"`
+	// Days are the days on which it starts, from `Mon` to `Sun`. Without any, it starts every day.
+	Days []string `json:"days"`
+	// Start is a time of day, such as `"22:00"`.
+	Start string `json:"start"`
+	// End is a time of day. If it is no later than `start`, it falls on the next day.
+	End string `json:"end"`
+	// PerKWh is the price of a kWh in those hours.
 	PerKWh *float64 `json:"perKWh"`
 }
 

@@ -13,27 +13,31 @@ import (
 
 // Telemetry says where live metrics come from.
 type Telemetry struct {
-	// Interval is the time between polls, and Timeout the limit on each source in a poll.
+	// Interval is the time between polls.
 	Interval Duration `json:"interval"`
-	Timeout  Duration `json:"timeout"`
-	// MaxAge is how long after its scrape a sample is believed.
+	// Timeout limits each source in a poll.
+	Timeout Duration `json:"timeout"`
+	// MaxAge is how long after its scrape a sample is still used.
 	MaxAge Duration `json:"maxAge"`
-	// Window is what rates are taken over. It must hold two scrapes.
+	// Window is the time that rates are taken over. It must hold two scrapes.
 	Window Duration `json:"window"`
 	// MetricsAPI lets metrics.k8s.io stand in for CPU and memory that Prometheus lacks.
-	MetricsAPI bool       `json:"metricsAPI"`
+	MetricsAPI bool `json:"metricsAPI"`
+	// Prometheus is the server that load, watts and history come from.
 	Prometheus Prometheus `json:"prometheus"`
-	Learning   Learning   `json:"learning"`
+	// Learning fits each node's power curve to its measured watts.
+	Learning Learning `json:"learning"`
 }
 
 // Prometheus is a server that speaks the Prometheus HTTP API.
 type Prometheus struct {
-	// URL is empty if there is none.
+	// URL is its address, or empty if there is none. The shipped file names the one of MicroK8s's observability addon.
 	URL string `json:"url"`
-	// HTTP is Prometheus's own http_config, which its library decodes.
-	HTTP    json.RawMessage `json:"http,omitempty"`
-	Queries Queries         `json:"queries"`
-	// Meters outrank every other source of watts, on the nodes that they name.
+	// HTTP sets up authentication and TLS. It takes Prometheus's own `http_config`.
+	HTTP json.RawMessage `json:"http,omitempty"`
+	// Queries replace the built-in PromQL. Each must give one series for each node.
+	Queries Queries `json:"queries"`
+	// Meters tie a smart plug or a management controller to its node. They outrank every other source of watts.
 	Meters []Meter `json:"meters,omitempty"`
 	// Labels pick this cluster's series, by their exact values, on a server that several share.
 	Labels map[string]string `json:"labels,omitempty"`
@@ -41,21 +45,29 @@ type Prometheus struct {
 
 // Queries replace the built-in PromQL. Each gives one series a node.
 type Queries struct {
-	CPU             string `json:"cpu,omitempty"`
-	Memory          string `json:"memory,omitempty"`
-	Temperature     string `json:"temperature,omitempty"`
-	FreeDisk        string `json:"freeDisk,omitempty"`
-	Watts           string `json:"watts,omitempty"`
+	// CPU gives the share of CPU in use, from 0 to 1.
+	CPU string `json:"cpu,omitempty"`
+	// Memory gives the share of memory in use, from 0 to 1.
+	Memory string `json:"memory,omitempty"`
+	// Temperature gives the CPU's temperature, in °C.
+	Temperature string `json:"temperature,omitempty"`
+	// FreeDisk gives the bytes free for images.
+	FreeDisk string `json:"freeDisk,omitempty"`
+	// Watts gives the whole machine's watts.
+	Watts string `json:"watts,omitempty"`
+	// CarbonIntensity gives the gCO2e/kWh of the node's supply.
 	CarbonIntensity string `json:"carbonIntensity,omitempty"`
 }
 
 // Learning governs the controller's fitting of power curves.
 type Learning struct {
+	// Enabled lets the controller learn curves.
 	Enabled bool `json:"enabled"`
-	// Interval is the time between fits, and History how far back each looks.
+	// Interval is the time between fits. One also runs at start, after an edit, and soon after a failure.
 	Interval Duration `json:"interval"`
-	History  Duration `json:"history"`
-	// BaseWatts is added to readings of CPU and DRAM alone, for fans, disks and supply losses.
+	// History is how far back a fit looks.
+	History Duration `json:"history"`
+	// BaseWatts is added to readings that cover only CPU and DRAM, for fans, disks and supply losses.
 	BaseWatts float64 `json:"baseWatts"`
 	// FromEstimates permits learning from the model estimates of Kepler before 0.10.
 	FromEstimates bool `json:"fromEstimates"`

@@ -14,11 +14,13 @@ type Windows []Window
 // A Window runs from Start to End, such as "22:00" and "06:00". One that ends no later than
 // it starts runs into the next day.
 type Window struct {
-	// Days are those on which it starts, such as Mon; none means all.
-	Days  []string `json:"days"`
-	Start string   `json:"start"`
-	End   string   `json:"end"`
-	// TimeZone is a name such as Europe/Athens; UTC by default.
+	// Days are the days on which it starts, from `Mon` to `Sun`. Without any, it starts every day.
+	Days []string `json:"days"`
+	// Start is a time of day, such as `"22:00"`.
+	Start string `json:"start"`
+	// End is a time of day. If it is no later than `start`, it falls on the next day.
+	End string `json:"end"`
+	// TimeZone is a name such as `Europe/Athens`, or UTC if empty.
 	TimeZone string `json:"timeZone"`
 
 	start, end time.Duration

@@ -66,3 +66,15 @@ func CheckArgs(name string, args []byte, path *field.Path) field.ErrorList {
 	_, errs := construct(plugin.Setup{Name: name, Args: &runtime.Unknown{Raw: args}, Path: path})
 	return errs
 }
+
+// DefaultArgs returns a pointer to the args of one of Wattpack's plugins, as they are when a profile gives none.
+// It returns nil for any other plugin.
+func DefaultArgs(name string) any {
+	construct, ours := constructors[name]
+	if !ours {
+		return nil
+	}
+	var args any
+	construct(plugin.Setup{Name: name, Path: field.NewPath("args"), Decoded: &args})
+	return args
+}

@@ -2,15 +2,12 @@
 package docs
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/test/internal/source"
@@ -52,39 +49,29 @@ func TestMetricsAgreeWithTheCode(t *testing.T) {
 	wantAmong(t, source.Read(t, root, ".json").Under("manifests").Matches(metric), coded, "is on the dashboard, but not in the code")
 }
 
-// A setting's row names it by its path, with or without its section, and gives its default.
-func TestEverySettingIsListedWithItsDefault(t *testing.T) {
-	encoded, err := json.Marshal(apis.DefaultConfiguration())
-	var tree map[string]any
-	if err != nil || json.Unmarshal(encoded, &tree) != nil {
-		t.Fatal(err)
+// The start pages and guides are to be read through, so together they stay short. The concepts are no guide.
+func TestTheGuidesStayShort(t *testing.T) {
+	const limit = 8000
+	guides := manual(t).Under("docs/start", "docs/guides")
+	delete(guides, "docs/start/concepts.md")
+	words := 0
+	for _, text := range guides {
+		words += len(strings.Fields(text))
 	}
-	rows := manual(t).Matches(`(?m)^(\| .*)$`)
-	var visit func(path string, value any)
-	visit = func(path string, value any) {
-		if branch, ok := value.(map[string]any); ok {
-			for name, leaf := range branch {
-				visit(strings.TrimPrefix(path+"."+name, "."), leaf)
-			}
-			return
-		}
-		_, within, _ := strings.Cut(path, ".")
-		if !slices.ContainsFunc(rows, func(row string) bool {
-			cells := strings.Split(row, "|")
-			return len(cells) > 3 && (strings.Contains(cells[1], "`"+path+"`") || strings.Contains(cells[1], "`"+within+"`")) && gives(cells[2], value)
-		}) {
-			t.Errorf("no table gives %s its default, %v", path, value)
-		}
+	if words == 0 || words >= limit {
+		t.Errorf("the guides have %d words, and must have under %d", words, limit)
 	}
-	visit("", tree)
 }
 
-func gives(cell string, value any) bool {
-	want := fmt.Sprint(value)
-	return value == nil || want == "" || slices.ContainsFunc(strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("`, ", r) }), func(word string) bool {
-		d, err := time.ParseDuration(word)
-		return word == want || err == nil && d.String() == want
-	})
+func TestTheIndexListsEveryPage(t *testing.T) {
+	pages := manual(t).Under("docs")
+	listed := pages.Under("docs/README.md").Matches(`\]\(([^):#]+)`)
+	for page := range pages {
+		name := strings.TrimPrefix(page, "docs/")
+		if name != "README.md" && !slices.Contains(listed, name) {
+			t.Errorf("docs/README.md does not list %s", name)
+		}
+	}
 }
 
 func TestTheManualsConfigurationsLoad(t *testing.T) {

@@ -25,11 +25,17 @@ const longestUptime = 100_000 * time.Hour
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	Load            fleet.Basis   `json:"load"`
-	LoadWeight      float64       `json:"loadWeight"`
-	UptimeWeight    float64       `json:"uptimeWeight"`
-	MinUptime       apis.Duration `json:"minUptime"`
-	MaxUptime       apis.Duration `json:"maxUptime"`
+	// Load is the CPU load to go by: `Requested`, the share that pods have requested, or `Measured`, the share in use. Where
+	// that is unknown, requests stand in.
+	Load fleet.Basis `json:"load"`
+	// LoadWeight weighs the node's load, from 0 to 100. Only its ratio to `uptimeWeight` counts.
+	LoadWeight float64 `json:"loadWeight"`
+	// UptimeWeight weighs how long the node has been Ready, from 0 to 100.
+	UptimeWeight float64 `json:"uptimeWeight"`
+	// MinUptime is the uptime at which that term starts to rise from 0.
+	MinUptime apis.Duration `json:"minUptime"`
+	// MaxUptime is the uptime at which it reaches 1.
+	MaxUptime apis.Duration `json:"maxUptime"`
 }
 
 type scorer struct {

@@ -29,8 +29,11 @@ const (
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	Objective       string      `json:"objective"`
-	Load            fleet.Basis `json:"load"`
+	// Objective is what to keep low: `AddedPower`, `AddedCarbon`, or the published `TotalPower`, which spreads pods.
+	Objective string `json:"objective"`
+	// Load is the CPU load to go by: `Requested`, the share that pods have requested, or `Measured`, the share in use. Where
+	// that is unknown, requests stand in.
+	Load fleet.Basis `json:"load"`
 }
 
 // New makes the plugin.

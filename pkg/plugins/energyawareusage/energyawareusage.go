@@ -18,12 +18,18 @@ import (
 const Name = "EnergyAwareUsage"
 
 type args struct {
-	metav1.TypeMeta        `json:",inline"`
-	Load                   fleet.Basis `json:"load"`
-	Clamp                  float64     `json:"clamp"`
-	DefaultGreenFactor     float64     `json:"defaultGreenFactor"`
-	DefaultCarbonPenalty   float64     `json:"defaultCarbonPenalty"`
-	DefaultCarbonIntensity float64     `json:"defaultCarbonIntensity"`
+	metav1.TypeMeta `json:",inline"`
+	// Load is the CPU load to go by: `Requested`, the share that pods have requested, or `Measured`, the share in use. Where
+	// that is unknown, requests stand in.
+	Load fleet.Basis `json:"load"`
+	// Clamp bounds the raw score, above and below zero, before it is scaled.
+	Clamp float64 `json:"clamp"`
+	// DefaultGreenFactor applies to a node without a `greenFactor` annotation.
+	DefaultGreenFactor float64 `json:"defaultGreenFactor"`
+	// DefaultCarbonPenalty applies to a node without a `carbonPenalty` annotation.
+	DefaultCarbonPenalty float64 `json:"defaultCarbonPenalty"`
+	// DefaultCarbonIntensity applies to a pod without a `carbonIntensity` annotation or label.
+	DefaultCarbonIntensity float64 `json:"defaultCarbonIntensity"`
 }
 
 type scorer struct {

@@ -17,11 +17,15 @@ import (
 )
 
 type limits struct {
-	metav1.TypeMeta  `json:",inline"`
-	MaxCPUPercent    float64            `json:"maxCPUPercent"`
-	MaxMemoryPercent float64            `json:"maxMemoryPercent"`
-	MinFreeDisk      intstr.IntOrString `json:"minFreeDisk"`
-	MaxTemperature   *float64           `json:"maxTemperature"`
+	metav1.TypeMeta `json:",inline"`
+	// MaxCPUPercent rejects a node over this CPU load.
+	MaxCPUPercent float64 `json:"maxCPUPercent"`
+	// MaxMemoryPercent rejects a node over this memory load.
+	MaxMemoryPercent float64 `json:"maxMemoryPercent"`
+	// MinFreeDisk rejects a node with less disk free for images. 0 turns the check off.
+	MinFreeDisk intstr.IntOrString `json:"minFreeDisk"`
+	// MaxTemperature rejects a node whose CPU is hotter, in °C.
+	MaxTemperature *float64 `json:"maxTemperature"`
 
 	minFreeBytes float64
 }

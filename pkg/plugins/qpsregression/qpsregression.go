@@ -28,8 +28,10 @@ const (
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	Objective       string `json:"objective"`
-	DeviceLabel     string `json:"deviceLabel"`
+	// Objective is what to prefer: `QPS`, the most queries a second, or `QPSPerWatt`.
+	Objective string `json:"objective"`
+	// DeviceLabel is the node label that names its type of device in the model.
+	DeviceLabel string `json:"deviceLabel"`
 }
 
 type scorer struct {

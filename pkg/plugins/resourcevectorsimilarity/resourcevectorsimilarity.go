@@ -26,10 +26,15 @@ const (
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	Against         string            `json:"against"`
-	DotWeight       float64           `json:"dotWeight"`
-	CosineWeight    float64           `json:"cosineWeight"`
-	Resources       []plugin.Resource `json:"resources"`
+	// Against is what the pod is compared with: `Requested`, the node's requests, which packs, or `Available`, its free
+	// room, which spreads.
+	Against string `json:"against"`
+	// DotWeight weighs the dot product, from 0 to 100. Only its ratio to `cosineWeight` counts.
+	DotWeight float64 `json:"dotWeight"`
+	// CosineWeight weighs the cosine similarity, from 0 to 100.
+	CosineWeight float64 `json:"cosineWeight"`
+	// Resources reweighs CPU and memory, which have weight 1, or adds up to eight other resources.
+	Resources []plugin.Resource `json:"resources"`
 }
 
 type scorer struct {

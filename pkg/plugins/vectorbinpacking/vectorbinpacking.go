@@ -18,7 +18,8 @@ const Name = "VectorBinPacking"
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	Resources       []plugin.Resource `json:"resources"`
+	// Resources reweighs CPU and memory, which have weight 1, or adds up to eight other resources.
+	Resources []plugin.Resource `json:"resources"`
 }
 
 type scorer struct {

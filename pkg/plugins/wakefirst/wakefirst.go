@@ -21,7 +21,8 @@ const Name = "WakeBeforePreemption"
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	MaxWait         apis.Duration `json:"maxWait"`
+	// MaxWait is how long a pod waits for a node to wake before it may preempt, up to an hour.
+	MaxWait apis.Duration `json:"maxWait"`
 }
 
 type deferrer struct {

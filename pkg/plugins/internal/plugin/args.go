@@ -14,6 +14,9 @@ import (
 // Decode reads the args strictly into a struct that already holds the defaults. They stay
 // out of upstream's scheme, which would refuse the `kind: Args` of published files.
 func (s Setup) Decode(into any) field.ErrorList {
+	if s.Decoded != nil {
+		*s.Decoded = into
+	}
 	if s.Args == nil {
 		return nil
 	}

@@ -23,6 +23,8 @@ type Setup struct {
 	// Fleet and Handle are nil when the plugin is made only to check its args.
 	Fleet  *fleet.Fleet
 	Handle fwk.Handle
+	// Decoded, if set, receives the struct that the plugin decodes its args into.
+	Decoded *any
 }
 
 // Base is embedded by every plugin.

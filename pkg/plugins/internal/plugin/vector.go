@@ -18,8 +18,10 @@ const maxDimensions = 10
 
 // Resource is an item of the `resources` arg.
 type Resource struct {
-	Name   v1.ResourceName `json:"name"`
-	Weight *float64        `json:"weight"`
+	// Name is `cpu`, `memory`, `ephemeral-storage` or an extended resource such as `nvidia.com/gpu`.
+	Name v1.ResourceName `json:"name"`
+	// Weight is how much it counts, from 1 to 100, or 1 if unset.
+	Weight *float64 `json:"weight"`
 }
 
 // A Space is the resources that vectors cover: CPU, memory, then any others.
