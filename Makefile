@@ -38,10 +38,10 @@ modules:
 	go list -deps ./cmd/... ./hack/... ./test/inference >/dev/null
 
 # -count=1, because the test cache cannot see the programs that these tests build and run.
-# -p 1, because each package runs clusters of its own.
+# -p 2, because each package runs clusters of its own, which mostly wait.
 e2e: modules ## Test against the API servers in KUBERNETES and, as root, three real nodes of RIG_KUBERNETES
 	hack/install-tools.sh servers helm $(if $(filter 0,$(shell id -u)),nodes) $(addprefix kubernetes-,$(sort $(KUBERNETES) $(RIG_KUBERNETES)))
-	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -vet=off -count=1 -p 1 -timeout $(TEST_TIMEOUT) -skip '$(HELM_RIG_TEST)' $$(go list -e ./test/e2e/... | grep -v /upgrade$$)
+	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -vet=off -count=1 -p 2 -timeout $(TEST_TIMEOUT) -skip '$(HELM_RIG_TEST)' $$(go list -e ./test/e2e/... | grep -v /upgrade$$)
 
 e2e-helm: modules ## Install and uninstall the chart on the three real nodes while one sleeps; needs root
 	hack/install-tools.sh servers helm nodes kubernetes-$(RIG_KUBERNETES)
@@ -86,9 +86,10 @@ lint: layers compat ## Run `make layers compat`, golangci-lint and go vet on all
 	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
 	go vet ./...
 
-generate: ## Write the ForecastScaler's schema and deep copies, and docs/reference/flags.md, from the code
+generate: ## Write the ForecastScaler's schema and deep copies, and the pages of flags and settings, from the code
 	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd:allowDangerousTypes=true paths=./pkg/apis/v1alpha1 output:crd:dir=manifests/components/autoscaling
 	go test ./pkg/cli -run FlagsPage -update
+	go run ./hack/settings
 
 image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs no container engine
 	rm -rf $(IMAGE_DIR)/linux
