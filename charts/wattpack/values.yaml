@@ -1,4 +1,4 @@
-# docs/guides/helm.md explains these.
+# docs/reference/install.md explains these.
 components:
   # Lets the controller evict pods and switch nodes off, once power.mode is Active.
   power: false

@@ -46,7 +46,7 @@ func TestAdoptingStockWorkloads(t *testing.T) {
 
 func (u *user) installWithPower(hypervisor string) {
 	// The addon cannot take the agent's powers over this machine, so this test is the one that installs by kustomize.
-	u.Follow("docs/start/install.md", "With kustomize")
+	u.Follow("docs/reference/install.md", "With kustomize")
 	rendered := u.Kubectl("kustomize", "--load-restrictor=LoadRestrictionsNone", testdata+"power")
 	if strings.Contains(rendered, "--power-off-by-systemd") || strings.Contains(rendered, "--cpufreq-dir") {
 		u.t.Fatal("the overlay leaves the agent its real powers")

@@ -35,8 +35,8 @@ func BenchmarkInference(b *testing.B) {
 	for core, node := range workers {
 		u.PinNode(node, core)
 	}
-	u.Follow("README.md", "See what you would save")
-	u.Follow("README.md", "Install on MicroK8s")
+	u.Follow("README.md", "1. Estimate")
+	u.Follow("README.md", "2. Install")
 	u.Follow("README.md", "Place a single workload")
 	u.Kubectl("delete", "-f", "examples/web.yaml")
 	u.Kubectl("annotate", "node", "node-2", apis.PowerCurveKey+"-")

@@ -61,8 +61,8 @@ func (u *user) inStages(t *testing.T, stages ...stage) {
 }
 
 func (u *user) install() {
-	u.Follow("README.md", "See what you would save")
-	u.Follow("README.md", "Install on MicroK8s")
+	u.Follow("README.md", "1. Estimate")
+	u.Follow("README.md", "2. Install")
 	u.Follow("README.md", "Place a single workload")
 	u.WantMention("the namespace", u.Kubectl("get", "namespace", cluster.Namespace, "--show-labels"), "pod-security.kubernetes.io/enforce=restricted")
 	if _, err := u.TryKubectl(rig.Input{}, "-n", cluster.Namespace, "run", "root", "--image", rig.Busybox); err == nil || !strings.Contains(err.Error(), "violates PodSecurity") {
@@ -95,7 +95,7 @@ func (u *user) wantScheduledBy(pod, want string) {
 }
 
 func (u *user) verify() {
-	output := u.Follow("docs/start/install.md", "Verify")
+	output := u.Follow("docs/start/install.md", "4. Verify")
 	// The rig has no power meters, and the README gives only one node a curve.
 	u.WantMention("doctor and status", strings.Join(strings.Fields(output), " "),
 		"0 failures, 2 warnings", "warning watts", "warning curves", "answers every query", "% node-exporter")

@@ -79,9 +79,9 @@ func (u *user) breakEdit() {
 
 func (u *user) upgrade() {
 	old, edited := u.pods(cluster.Namespace, schedulers)[0].Name, fmt.Sprint(u.Configuration())
-	u.Follow("docs/start/install.md", "Give every node the image")
-	u.Follow("docs/start/install.md", "Replace the addon")
-	u.Follow("docs/start/install.md", "Restart and check")
+	u.Follow("docs/guides/upgrade.md", "1. Give every node the image")
+	u.Follow("docs/guides/upgrade.md", "Replace the addon")
+	u.Follow("docs/guides/upgrade.md", "3. Restart and check")
 	u.wantComponentKept()
 	u.Eventually("the old scheduler to end", func() bool {
 		return !slices.ContainsFunc(u.pods(cluster.Namespace, schedulers), func(pod v1.Pod) bool { return pod.Name == old })

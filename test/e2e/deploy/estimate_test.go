@@ -23,7 +23,7 @@ func (u *user) estimateShop() estimate.Outcome {
 	if found := u.Kubectl("get", "deployments", "-n", apis.Namespace, "-o", "jsonpath={.items[*].metadata.name}"); found != "" {
 		u.t.Fatalf("Wattpack is installed already: %s", found)
 	}
-	u.WantMention("estimate", u.Follow("README.md", "See what you would save"), "guessed power curve")
+	u.WantMention("estimate", u.Follow("README.md", "1. Estimate"), "guessed power curve")
 
 	u.Kubectl("annotate", "--overwrite", "nodes", "--all", apis.PowerCurveKey+"="+shopCurve)
 	var e estimate.Estimate

@@ -17,7 +17,7 @@ func (u *user) leader() string {
 
 func (u *user) failOver() {
 	const total, killAt, restartAt = 200, 70, 140
-	u.Follow("docs/start/install.md", "Two replicas")
+	u.Follow("docs/reference/install.md", "Two replicas")
 	replicas, leader := u.pods(cluster.Namespace, schedulers), u.leader()
 	leading := slices.IndexFunc(replicas, func(pod v1.Pod) bool { return strings.HasPrefix(leader, pod.Name+"_") })
 	if len(replicas) != 2 || leading < 0 {

@@ -21,7 +21,7 @@ func (u *user) uninstall() {
 	edited := u.Configuration()
 	u.WantMention("the traces", fmt.Sprint(u.traces()), "ClusterRole /wattpack-scheduler", "Node /node-1", "Job default/wattpack-qps-")
 
-	output := u.Follow("docs/start/install.md", "Uninstall")
+	output := u.Follow("docs/guides/uninstall.md", "Remove everything")
 	if left := u.traces(); len(left) > 0 {
 		u.t.Errorf("left behind: %v", left)
 	}

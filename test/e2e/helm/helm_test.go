@@ -217,7 +217,7 @@ func (s site) takeOver() {
 	}
 	before := podTemplates()
 
-	page, err := os.ReadFile(root + "/docs/guides/helm.md")
+	page, err := os.ReadFile(root + "/docs/reference/install.md")
 	s.Must(err)
 	_, section, _ := strings.Cut(string(page), "## From kustomize to Helm")
 	_, section, _ = strings.Cut(section, "```yaml\n")

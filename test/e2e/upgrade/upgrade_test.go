@@ -1,4 +1,4 @@
-// Package upgrade takes the last release, built from history, to this tree on real nodes, by typing the steps of docs/start/install.md.
+// Package upgrade takes the last release, built from history, to this tree on real nodes, by typing the steps of docs/guides/upgrade.md.
 package upgrade
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	guide = "docs/start/install.md"
+	guide = "docs/guides/upgrade.md"
 	// sleeper is the node that the deploy package's settings give drivers, and that its Job needs.
 	sleeper  = "node-3"
 	settings = "test/e2e/deploy/testdata/power/wattpack.yaml"
@@ -109,11 +109,11 @@ func (s *site) upgrade() {
 	s.chooseComponents("manifests")
 	s.EditWith(`s/mode: Active/mode: Observe/`)
 	s.Follow(guide, "From the first release")
-	s.Follow(guide, "Give every node the image")
+	s.Follow(guide, "1. Give every node the image")
 	s.Follow(guide, "Replace a kustomize install")
-	s.Follow(guide, "Restart and check")
+	s.Follow(guide, "3. Restart and check")
 	s.Edit(`s/mode: Observe/mode: Active/`)
-	s.Follow(guide, "Let nodes sleep again")
+	s.Follow(guide, "4. Let nodes sleep again")
 }
 
 // belongings describes each thing that an upgrade must leave as it is.
