@@ -41,11 +41,11 @@ modules:
 # -p 2, because each package runs clusters of its own, which mostly wait.
 e2e: modules ## Test against the API servers in KUBERNETES and, as root, three real nodes of RIG_KUBERNETES
 	hack/install-tools.sh servers helm $(if $(filter 0,$(shell id -u)),nodes) $(addprefix kubernetes-,$(sort $(KUBERNETES) $(RIG_KUBERNETES)))
-	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -vet=off -count=1 -p 2 -timeout $(TEST_TIMEOUT) -skip '$(HELM_RIG_TEST)' $$(go list -e ./test/e2e/... | grep -v /upgrade$$)
+	WATTPACK_KUBERNETES='$(KUBERNETES)' go test -vet=off -count=1 -p 2 -timeout $(TEST_TIMEOUT) -skip '$(HELM_RIG_TEST)' $$(go list -e ./test/e2e/... | grep -Ev '/(addon|upgrade)$$')
 
-e2e-helm: modules ## Install and uninstall the chart on the three real nodes while one sleeps; needs root
+e2e-helm: modules ## Install the chart and the addon on the three real nodes, and remove each while a node sleeps; needs root
 	hack/install-tools.sh servers helm nodes kubernetes-$(RIG_KUBERNETES)
-	go test -vet=off -count=1 -timeout $(TEST_TIMEOUT) -run '$(HELM_RIG_TEST)' ./test/e2e/helm
+	go test -vet=off -count=1 -timeout $(TEST_TIMEOUT) -run '$(HELM_RIG_TEST)|UnderTheAddon' ./test/e2e/helm ./test/e2e/addon
 
 e2e-upgrade: modules ## Upgrade the last release, built from git's history, on the three real nodes; needs root
 	hack/install-tools.sh servers helm nodes kubernetes-$(RIG_KUBERNETES)

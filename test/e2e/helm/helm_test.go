@@ -4,7 +4,6 @@ package helm
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -12,10 +11,8 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/wattpack/wattpack/internal/ledger"
-	"github.com/wattpack/wattpack/manifests"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/test/e2e/standin"
 	"github.com/wattpack/wattpack/test/rig"
@@ -39,10 +36,7 @@ type site struct {
 func TestInstallSleepAndUninstall(t *testing.T) {
 	tool(t, "helm", "helm")
 	s := site{Fixture: rig.Use(t), t: t}
-	busybox, err := exec.LookPath("busybox")
-	s.Must(err)
-	s.ImportPrograms("localhost/wattpack:"+manifests.Version(),
-		s.Program("wattpack-scheduler"), s.Program("wattpack-controller"), s.Program("wattpack-agent"), s.Program("wattpack"), busybox)
+	standin.ImportImageWithBusybox(s.Fixture)
 	s.chart = s.disarmedChart()
 	s.unplug = standin.ActAsHardware(t, s.Fixture, sleeper, &atomic.Int64{})
 	for _, stage := range []struct {
@@ -65,20 +59,12 @@ func TestInstallSleepAndUninstall(t *testing.T) {
 	}
 }
 
-// disarmedChart copies the chart with the sleep suite's agent, since the shipped one would signal
-// process 1 and write to this machine's sysfs.
+// disarmedChart copies the chart with an agent that is safe to run on the rig.
 func (s site) disarmedChart() string {
 	dir := filepath.Join(s.t.TempDir(), "wattpack")
 	run(s.t, "cp", "-rL", chart, dir)
-	overlay := decode(s.t, s.Kubectl("kustomize", "--load-restrictor=LoadRestrictionsNone", "test/e2e/sleep/testdata"))
-	agent, err := yaml.Marshal(overlay["DaemonSet "+apis.AgentNamespace+"/"+apis.AgentName].Object)
-	s.Must(err)
-	edit(s.t, dir+"/manifests/components/power/agent.yaml", func(shipped string) string {
-		others, _, _ := strings.Cut(shipped, "apiVersion: apps/v1\nkind: DaemonSet")
-		return others + string(agent)
-	})
-	rendered := helm(s.t, "template", dir, "--values=testdata/values.yaml")
-	if strings.Contains(rendered, "--power-off-by-systemd") || strings.Contains(rendered, "--cpufreq-dir") {
+	standin.DisarmAgent(s.Fixture, dir+"/manifests")
+	if standin.IsArmed(helm(s.t, "template", dir, "--values=testdata/values.yaml")) {
 		s.t.Fatal("the copy leaves the agent its real powers")
 	}
 	return dir

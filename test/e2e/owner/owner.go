@@ -92,7 +92,9 @@ func (o *Owner) Type(line string) string {
 	return string(stdout)
 }
 
-// Follow types the indented commands between a page's heading and its next, with node-2 for NODE.
+var rigNames = strings.NewReplacer(" NODE ", " node-2 ", " rack-3 ", " node-3 ")
+
+// Follow types the indented commands between a page's heading and its next, with node-2 for NODE and node-3 for rack-3.
 func (o *Owner) Follow(page, heading string) (output string) {
 	o.t.Helper()
 	text, err := os.ReadFile(filepath.Join(o.Root, page))
@@ -103,7 +105,7 @@ func (o *Owner) Follow(page, heading string) (output string) {
 		}
 		for line := range strings.Lines(section) {
 			if command, ok := strings.CutPrefix(line, "    "); ok {
-				output += o.Type(strings.ReplaceAll(strings.TrimSpace(command), " NODE ", " node-2 "))
+				output += o.Type(rigNames.Replace(strings.TrimSpace(command)))
 			}
 		}
 	}

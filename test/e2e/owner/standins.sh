@@ -7,6 +7,7 @@ microk8s() {
 	config) cat "$RIG_KUBECONFIG" ;;
 	"images import") cat >"$HOME/import.tar" ;; # The test then loads it into every node.
 	"enable observability"*) microk8s kubectl get namespace observability ;; # The rig starts with it.
+	"enable rbac") ;; # And with that.
 	"addons repo add wattpack "*) add_repository "${@:5}" ;;
 	"enable wattpack"* | "disable wattpack"*) run_addon "$1" "${@:3}" ;;
 	*) echo "the rig has no stand-in for: microk8s $*" >&2 && return 1 ;;

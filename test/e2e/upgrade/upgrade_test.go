@@ -16,6 +16,7 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/test/e2e/owner"
+	"github.com/wattpack/wattpack/test/e2e/standin"
 )
 
 const (
@@ -74,7 +75,7 @@ func (s *site) chooseComponents(manifests string) {
 	s.Type(`sed -i -E 's,# (- ../components/(power|autoscaling)),\1,' ` + kustomization)
 	s.Type(`cat "$REPOSITORY/test/e2e/upgrade/testdata/harmless-agent.yaml" >> ` + kustomization)
 	rendered := s.Kubectl("kustomize", filepath.Join(s.Home, manifests))
-	if strings.Contains(rendered, "--power-off-by-systemd") || strings.Contains(rendered, "--cpufreq-dir") {
+	if standin.IsArmed(rendered) {
 		s.t.Fatal("the patch leaves the agent its real powers")
 	}
 }
