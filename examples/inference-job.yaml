@@ -1,4 +1,4 @@
-# A Job to record, and then to schedule by its predicted QPS. docs/reference/recording.md builds its image.
+# A Job to record, and then to schedule by its predicted QPS. docs/guides/inference.md builds its image.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -1,4 +1,4 @@
-# Adds the ForecastScaler resource, and lets the controller scale workloads. docs/reference/autoscaling.md is the guide.
+# Adds the ForecastScaler resource, and lets the controller scale workloads. docs/guides/autoscaling.md is the guide.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
