@@ -3,24 +3,19 @@ package energy_test
 import (
 	"bytes"
 	"encoding/csv"
-	"errors"
-	"io/fs"
-	"os"
 	"strconv"
 	"testing"
 
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 	"github.com/wattpack/wattpack/pkg/energy"
 )
 
 // publishedCurves returns SPECpower results, whose last 11 columns are watts.
 func publishedCurves(t *testing.T) []energy.Curve {
 	t.Helper()
-	data, err := os.ReadFile("../../../shared/data/power/servers.csv")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the table of SPECpower results is not on this machine")
-	}
-	rows, parseErr := csv.NewReader(bytes.NewReader(data)).ReadAll()
-	if err := errors.Join(err, parseErr); err != nil || len(rows) < 2 {
+	data := referencetest.Read(t, "data/power/servers.csv")
+	rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
+	if err != nil || len(rows) < 2 {
 		t.Fatalf("read %d rows: %v", len(rows), err)
 	}
 	curves := make([]energy.Curve, len(rows)-1)

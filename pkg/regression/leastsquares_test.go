@@ -3,12 +3,12 @@ package regression
 import (
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"math"
-	"os"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 )
 
 // A certified problem is a polynomial in one input or, with no degree, linear in several.
@@ -41,12 +41,9 @@ func (c certified) digits(t *testing.T) float64 {
 }
 
 func TestNISTCertifiedCoefficients(t *testing.T) {
-	data, err := os.ReadFile("../../../shared/data/nist/all.json")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("NIST's reference data is not on this machine")
-	}
+	data := referencetest.Read(t, "data/nist/all.json")
 	var sets map[string]certified
-	if err := errors.Join(err, json.Unmarshal(data, &sets)); err != nil {
+	if err := json.Unmarshal(data, &sets); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]float64{

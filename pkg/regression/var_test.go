@@ -4,10 +4,8 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 )
 
 func rowsNear(got, want [][]float64, within float64) bool {
@@ -44,17 +44,13 @@ func growth(t *testing.T, data string) (rows [][]float64) {
 }
 
 func TestVARMatchesR(t *testing.T) {
-	const dir = "../../../shared/data/var/"
-	data, err := os.ReadFile(dir + "macrodata.csv")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the results of R's vars package are not on this machine")
-	}
+	data := referencetest.Read(t, "data/var/macrodata.csv")
 	var r struct {
 		Coefs [][]float64
 		Crit  struct{ AIC []float64 }
 	}
-	results, err2 := os.ReadFile(dir + "r_vars_macrodata_var2.json")
-	if err := errors.Join(err, err2, json.Unmarshal(results, &r)); err != nil {
+	results := referencetest.Read(t, "data/var/r_vars_macrodata_var2.json")
+	if err := json.Unmarshal(results, &r); err != nil {
 		t.Fatal(err)
 	}
 	v, err := FitVAR(growth(t, string(data)), 2)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/simulate"
@@ -16,23 +17,19 @@ import (
 	"github.com/wattpack/wattpack/test/misestimate"
 )
 
-func sharedDir(t *testing.T) string {
+// referenceScenario returns the folder of one of the benchmarks' scenarios.
+func referenceScenario(t *testing.T, name string) string {
 	t.Helper()
-	shared, err := filepath.Abs("../../../shared")
-	must(t, err)
-	if _, err := os.Stat(filepath.Join(shared, "referee")); err != nil {
-		t.Skip("the benchmark scenarios and their referee are not beside this clone")
-	}
-	return shared
+	referencetest.Path(t, "bench/"+name+"/nodes.json")
+	return filepath.Dir(referencetest.Path(t, "bench/"+name+"/trace.csv"))
 }
 
 func TestShippedDefaultsReachTheEnergyTargets(t *testing.T) {
-	shared := sharedDir(t)
 	for name, target := range map[string]float64{"mixed": 1800, "uniform": 1175} {
 		t.Run(name, func(t *testing.T) {
-			dir := filepath.Join(shared, "bench", name)
+			dir := referenceScenario(t, name)
 			result, log := replay(t, readScenario(t, dir), shipped(t, ours))
-			judged := referee(t, filepath.Join(shared, "referee"), dir, log)
+			judged := referee(t, dir, log)
 			t.Logf("simulated: %.2f kWh, bound %.2f, mean wait %.3f s; the referee: %.2f kWh, bound %.2f",
 				result.EnergyKWh, result.BoundKWh, result.MeanWaitSeconds, judged.EnergyKWh, judged.BoundKWh)
 			if judged.EnergyKWh > target {
@@ -47,14 +44,13 @@ func TestShippedDefaultsReachTheEnergyTargets(t *testing.T) {
 }
 
 func TestShippedPowerDefaultsComeCloseToTheBound(t *testing.T) {
-	shared := sharedDir(t)
 	for name, limit := range map[string]struct{ kWh, waitSeconds float64 }{"mixed": {924.9, 8}, "uniform": {915, 4}} {
 		t.Run(name, func(t *testing.T) {
-			dir, options := filepath.Join(shared, "bench", name), shipped(t, ours)
+			dir, options := referenceScenario(t, name), shipped(t, ours)
 			options.Power = &apis.DefaultConfiguration().Power
 			scenario := readScenario(t, dir)
 			result, log := replay(t, scenario, options)
-			judged := referee(t, filepath.Join(shared, "referee"), dir, log)
+			judged := referee(t, dir, log)
 			days := result.Seconds / (24 * time.Hour).Seconds()
 			atMost := func(what string, got, limit float64) {
 				if t.Logf("simulated: %s: %.5g", what, got); !(got > 0 && got <= limit) {
@@ -79,11 +75,10 @@ func TestShippedPowerDefaultsComeCloseToTheBound(t *testing.T) {
 // replayWithPower runs a scenario under the shipped defaults, and checks that the referee agrees.
 func replayWithPower(t *testing.T, name string) (result, judged *simulate.Result) {
 	t.Helper()
-	shared := sharedDir(t)
-	dir := filepath.Join(shared, "bench", name)
+	dir := referenceScenario(t, name)
 	result, log := replay(t, readScenario(t, dir), powered(t))
 
-	judged = new(referee(t, filepath.Join(shared, "referee"), dir, log))
+	judged = new(referee(t, dir, log))
 	t.Logf("simulated: %.2f kWh, bound %.2f, mean wait %.2f s, %d moves, %d wakes",
 		judged.EnergyKWh, judged.BoundKWh, judged.MeanWaitSeconds, judged.Moves, judged.Wakes)
 	wantWithin(t, "kWh", result.EnergyKWh, judged.EnergyKWh, 0.001)
@@ -102,17 +97,16 @@ func TestShippedPowerDefaultsFreeALabsNodes(t *testing.T) {
 }
 
 func TestHoldingCutsCarbon(t *testing.T) {
-	shared := sharedDir(t)
-	dir := filepath.Join(shared, "bench", "shifting")
+	dir := referenceScenario(t, "shifting")
 	scenario := readScenario(t, dir)
 	var err error
-	scenario.Grid, _, err = trace.ReadGrid(filepath.Join(dir, "grid.csv"))
+	scenario.Grid, _, err = trace.ReadGrid(referencetest.Path(t, "bench/shifting/grid.csv"))
 	must(t, err)
 	options := shipped(t, ours)
 	options.Power = &apis.DefaultConfiguration().Power
 	result, log := replay(t, scenario, options)
 
-	judged := referee(t, filepath.Join(shared, "referee"), dir, log)
+	judged := referee(t, dir, log)
 	t.Logf("simulated: %.2f kg on %.2f kWh, mean wait %.2f s, %d wakes", *judged.CO2eKg, judged.EnergyKWh, judged.MeanWaitSeconds, judged.Wakes)
 	if *judged.CO2eKg > 39 || judged.MeanWaitSeconds >= 8 {
 		t.Error("want at most 39 kg, at a mean wait under 8 s")
@@ -144,8 +138,9 @@ func readScenario(t *testing.T, dir string) (s simulate.Scenario) {
 }
 
 // referee has an independent program check an event log against the rules, and account for it.
-func referee(t *testing.T, source, scenario, log string) (judged simulate.Result) {
+func referee(t *testing.T, scenario, log string) (judged simulate.Result) {
 	t.Helper()
+	source := referencetest.Path(t, "referee")
 	events := filepath.Join(t.TempDir(), "events.csv")
 	must(t, os.WriteFile(events, []byte(log), 0o600))
 	cmd := exec.CommandContext(t.Context(), "go", "run", "-C", source, ".", scenario, events)
@@ -159,7 +154,6 @@ func referee(t *testing.T, source, scenario, log string) (judged simulate.Result
 // The trace lasts under 17 hours, and the first trial wakes of its 39 nodes take over one of them.
 // A cluster pays for those once, so it is judged both with them and after them.
 func TestShippedDefaultsMeetDeadlines(t *testing.T) {
-	shared := sharedDir(t)
 	for name, c := range map[string]struct {
 		proven        bool
 		overBoundUpTo float64
@@ -168,7 +162,7 @@ func TestShippedDefaultsMeetDeadlines(t *testing.T) {
 		"with the trial wakes":  {false, 1.46},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := filepath.Join(shared, "bench", "deadlines")
+			dir := referenceScenario(t, "deadlines")
 			scenario := readScenario(t, dir)
 			if !c.proven {
 				for i, node := range scenario.Nodes {
@@ -179,7 +173,7 @@ func TestShippedDefaultsMeetDeadlines(t *testing.T) {
 			options.Power = &apis.DefaultConfiguration().Power
 			result, log := replay(t, scenario, options)
 
-			judged := referee(t, filepath.Join(shared, "referee"), dir, log)
+			judged := referee(t, dir, log)
 			met := *judged.DeadlinesMet
 			overBound := judged.EnergyKWh / judged.BoundKWh
 			t.Logf("simulated: %.3f%% met on %.2f kWh, %.4f times the bound", 100*met, judged.EnergyKWh, overBound)
@@ -193,7 +187,7 @@ func TestShippedDefaultsMeetDeadlines(t *testing.T) {
 }
 
 func TestShippedDefaultsMeetDeadlinesOnPoorEstimates(t *testing.T) {
-	scenario := readScenario(t, filepath.Join(sharedDir(t), "bench", "deadlines"))
+	scenario := readScenario(t, referenceScenario(t, "deadlines"))
 	misestimate.Runtimes(scenario.Pods, 0.3, 1)
 	options := shipped(t, ours)
 	options.Power = &apis.DefaultConfiguration().Power

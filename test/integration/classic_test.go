@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"testing"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 	"github.com/wattpack/wattpack/test/cluster"
 )
 
@@ -125,14 +124,7 @@ func wantNode2FilledFirst(t *testing.T, f *cluster.Fixture, scenario, profile st
 
 func readClassic(t *testing.T, name string) []byte {
 	t.Helper()
-	data, err := os.ReadFile("../../../shared/data/classic/" + name + ".yaml")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("the published file %s.yaml is not beside this checkout", name)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
+	return referencetest.Read(t, "data/classic/"+name+".yaml")
 }
 
 // readScenario reads a file whose documents are pods or lists of pods.

@@ -1,8 +1,6 @@
 package backtest
 
 import (
-	"errors"
-	"io/fs"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 	"github.com/wattpack/wattpack/pkg/autoscale"
 )
 
@@ -92,10 +91,8 @@ func TestNoPolicySeesALaterSample(t *testing.T) {
 // runFortnight replays the first 14 days of a request log that is not shipped.
 func runFortnight(t *testing.T, name string) []Result {
 	t.Helper()
-	requests, err := ReadLoad("../../../../shared/data/load/" + name)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip(name + " is not on this machine")
-	} else if err != nil {
+	requests, err := ReadLoad(referencetest.Path(t, "data/load/"+name))
+	if err != nil {
 		t.Fatal(err)
 	}
 	results := run(t, requests[:14*24*60])

@@ -1,10 +1,7 @@
 package profiles_test
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +9,7 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"github.com/wattpack/wattpack/internal/reference/referencetest"
 	"github.com/wattpack/wattpack/manifests"
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
@@ -64,13 +62,7 @@ func TestShippedFile(t *testing.T) {
 }
 
 func TestPublishedFileLoadsUnchanged(t *testing.T) {
-	data, err := os.ReadFile("../../../../shared/data/classic/kube-scheduler-config.yaml")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the published configuration is not at hand")
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	data := referencetest.Read(t, "data/classic/kube-scheduler-config.yaml")
 	c := load(t, string(data), profiles.Options{})
 	expectProfiles(t, c, "my-default-scheduler", "my-scheduler", "my-scheduler-1")
 	expectPublishedWeights(t, c.Profiles[1])
