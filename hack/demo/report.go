@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/wattpack/wattpack/internal/specpower"
 	"github.com/wattpack/wattpack/pkg/energy"
 )
 
@@ -19,7 +20,7 @@ func (u usage) plus(other usage) usage { return usage{u.pods + other.pods, u.cpu
 // A placement maps node names to their usage. Empty nodes are absent.
 type placement map[string]usage
 
-func (p placement) load(s server) float64 { return p[s.name].cpus / float64(s.threads) }
+func (p placement) load(s server) float64 { return p[s.name].cpus / float64(s.Threads) }
 
 // watts models a server that is on, with every pod using all the CPU it requests.
 func (p placement) watts(s server) energy.Watts { return energy.ForNode(s.node()).Curve.At(p.load(s)) }
@@ -51,9 +52,9 @@ func report(stock, ours placement) string {
 	var rows strings.Builder
 	var results []string
 	for _, s := range fleet {
-		total, threads = total.plus(ours[s.name]), threads+s.threads
-		results = append(results, s.result)
-		fmt.Fprintf(&rows, row, fmt.Sprintf("%-15s %4d %4d", s.name, s.year, s.threads), stock.cells(s), ours.cells(s))
+		total, threads = total.plus(ours[s.name]), threads+s.Threads
+		results = append(results, s.Result)
+		fmt.Fprintf(&rows, row, fmt.Sprintf("%-15s %4d %4d", s.name, s.Year, s.Threads), stock.cells(s), ours.cells(s))
 	}
 	stockOn, stockAsleep := stock.fleetWatts()
 	oursOn, oursAsleep := ours.fleetWatts()
@@ -65,7 +66,7 @@ func report(stock, ours placement) string {
 		rows.String() + "\n" +
 		totalRow("Modelled, all nodes on", stockOn, oursOn) +
 		totalRow("Modelled, empty nodes at standby", stockAsleep, oursAsleep) +
-		"\nWatts are modelled, not measured: pods use all they request, standby is " + standbyWatts + " W,\n" +
+		"\nWatts are modelled, not measured: pods use all they request, standby is " + specpower.StandbyWatts + " W,\n" +
 		"and the curves are SPEC's results power_ssj2008-" + strings.Join(results[:2], ", ") + ",\n" +
 		strings.Join(results[2:], ", ") + ".\n"
 }

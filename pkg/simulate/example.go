@@ -4,51 +4,39 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wattpack/wattpack/internal/specpower"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
 
-// exampleServers have the curves of SPECpower_ssj2008 results (copyright SPEC) 20110406-00368,
-// 20130414-00603, 20150203-00686 and 20171024-00803.
-var exampleServers = []struct {
-	model   string
-	threads int64
-	curve   string
-}{
-	{"x3550-2011", 24, "58.4,98.0,109,118,128,140,153,170,189,205,222"},
-	{"r360-2013", 32, "80.4,98.0,113,131,151,173,191,205,225,259,275"},
-	{"r730-2015", 72, "46.9,87.8,107,124,141,156,171,191,215,243,272"},
-	{"dl360-2017", 56, "38.7,68.9,82.2,94.6,107,121,138,156,178,210,233"},
+// Example generates twelve servers that may all sleep, and three days of work that follows office hours.
+func Example(seed uint64) Scenario {
+	return Scenario{
+		Nodes: slices.Concat(
+			exampleNodes("x3550-2011", specpower.IBMX3550, 3),
+			exampleNodes("r360-2013", specpower.AcerR360, 3),
+			exampleNodes("r730-2015", specpower.DellR730, 3),
+			exampleNodes("dl360-2017", specpower.HPEDL360, 3),
+		),
+		Pods: exampleWork(rand.New(rand.NewPCG(seed, 1))),
+	}
 }
 
-// Example generates a lab of twelve servers, and three days of work that follows office hours.
-func Example(seed uint64) Scenario {
-	var s Scenario
-	for _, server := range exampleServers {
-		for _, suffix := range []string{"a", "b", "c"} {
-			size := v1.ResourceList{
-				v1.ResourceCPU:    *resource.NewQuantity(server.threads, resource.DecimalSI),
-				v1.ResourceMemory: *resource.NewQuantity(server.threads<<32, resource.BinarySI),
-				v1.ResourcePods:   resource.MustParse("110"),
-			}
-			s.Nodes = append(s.Nodes, &v1.Node{
-				ObjectMeta: metav1.ObjectMeta{
-					Name:        server.model + "-" + suffix,
-					Labels:      map[string]string{apis.MaySleepKey: "true"},
-					Annotations: map[string]string{apis.PowerCurveKey: server.curve, apis.GridIntensityKey: "350"},
-				},
-				Status: v1.NodeStatus{Capacity: size, Allocatable: size},
-			})
-		}
+// exampleNodes returns nodes of one model that may sleep, named MODEL-a, MODEL-b and so on.
+func exampleNodes(model string, server specpower.Server, count int) []*v1.Node {
+	var nodes []*v1.Node
+	for i := range count {
+		node := server.Node(fmt.Sprintf("%s-%c", model, 'a'+i))
+		node.Labels[apis.MaySleepKey] = "true"
+		node.Annotations[apis.GridIntensityKey] = "350"
+		nodes = append(nodes, node)
 	}
-	s.Pods = exampleWork(rand.New(rand.NewPCG(seed, 1)))
-	return s
+	return nodes
 }
 
 func exampleWork(random *rand.Rand) []trace.Pod {
