@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,20 +25,33 @@ const (
 	kubeletMaxPods = 110
 	// exampleSeed is fixed, so that --seed means for the example what it means for files.
 	exampleSeed = 1
+	// defaultExample runs when neither files nor an example are named.
+	defaultExample = "office"
 )
+
+// examples are the scenarios that --example can name.
+var examples = map[string]struct {
+	generate func(seed uint64) simulate.Scenario
+	source   string
+}{
+	defaultExample: {simulate.Example, "the built-in example"},
+	"lab":          {simulate.LabExample, "the built-in example lab"},
+}
 
 // scenarioFlags name what a simulation runs on.
 type scenarioFlags struct {
 	configFlags
+	exampleName  string
 	nodes, trace string
 	grid         string
 	seed         uint64
 	power        bool
 }
 
-// add adds --nodes, --trace, --grid, --config, --wattpack-config, --power and --seed.
+// add adds --example, --nodes, --trace, --grid, --config, --wattpack-config, --power and --seed.
 func (f *scenarioFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	flags.StringVar(&f.exampleName, "example", "", "Generate the example of this `NAME` in place of files: office (the default), three busy days on 12 servers; or lab, four weeks of Jobs and long-running pods on 9")
 	flags.StringVar(&f.nodes, "nodes", "", "Take the nodes from this `FILE`, as kubectl get nodes -o yaml writes it; - for standard input")
 	flags.StringVar(&f.trace, "trace", "", "Take the pods from this CSV `FILE`: name, arrival_s, duration_s, cpu, memory")
 	flags.StringVar(&f.grid, "grid", "", "Take the carbon intensity over time from this CSV `FILE`: time_s, intensity, forecast; pods with defer_s are held by it")
@@ -61,6 +76,10 @@ func (f *scenarioFlags) example() bool { return f.nodes == "" && f.trace == "" }
 // check refuses flags that cannot go together, and outputs that are inputs or cannot be written.
 func (f *scenarioFlags) check(outputs ...string) error {
 	switch {
+	case f.exampleName != "" && !f.example():
+		return usagef("give either --example, or --nodes and --trace")
+	case f.exampleName != "" && examples[f.exampleName].generate == nil:
+		return usagef("there is no example %.40q; choose %s", f.exampleName, strings.Join(slices.Sorted(maps.Keys(examples)), " or "))
 	case (f.nodes == "") != (f.trace == ""):
 		return usagef("give both --nodes and --trace, or neither for the built-in example")
 	case f.trace == objects.Stdin:
@@ -105,7 +124,9 @@ func (a *app) loadScenario(ctx context.Context, f *scenarioFlags) (_ *scenario, 
 		return nil, err
 	}
 	if f.example() {
-		s.Scenario, s.source = simulate.Example(exampleSeed), "the built-in example"
+		example := examples[cmp.Or(f.exampleName, defaultExample)]
+		s.Scenario = example.generate(exampleSeed)
+		s.source = example.source
 		return s, s.takeGrid(f.grid)
 	}
 	s.source = objects.NameOf(f.nodes) + " and " + f.trace

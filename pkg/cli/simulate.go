@@ -19,13 +19,16 @@ type simulateFlags struct {
 func (a *app) simulateCommand() *cobra.Command {
 	var f simulateFlags
 	cmd := &cobra.Command{
-		Use:   "simulate [--nodes FILE --trace FILE]",
+		Use:   "simulate [--example NAME | --nodes FILE --trace FILE]",
 		Short: "Replay a workload in virtual time, and compare the energy that profiles would use",
 		Long: `Replays a trace of pods through the real scheduling framework and plugins, and adds up what
 the nodes would draw by their power curves. It needs no cluster.
 
 With no files it compares default-scheduler and wattpack on a generated example.`,
 		Example: `  wattpack simulate --report report.html
+
+  # See what sleeping saves where long-running pods start on every node.
+  wattpack simulate --example lab --power
 
   # Compare with the stock scheduler on your own nodes.
   kubectl get nodes -o yaml > nodes.yaml

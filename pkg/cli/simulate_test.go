@@ -107,6 +107,19 @@ func TestSimulateComparesOnTheExample(t *testing.T) {
 	}
 }
 
+func TestAnExampleIsChosenByName(t *testing.T) {
+	for args, want := range map[string]string{
+		"simulate --example lab --profile wattpack --events -": ",bind,gt110f-2013-a,app-0-0\n",
+		"simulate --example labs":                              `no example "labs"; choose lab or office`,
+		"tune --example labs --out tuned.yaml":                 `no example "labs"; choose lab or office`,
+		"simulate --example lab --nodes n.yaml --trace t.csv":  "either --example, or --nodes and --trace",
+	} {
+		if output, _ := offline(t, "", strings.Fields(args)...); !strings.Contains(output, want) {
+			t.Errorf("%s: want %q in:\n%.500s", args, want, output)
+		}
+	}
+}
+
 func TestSleepingIsComparedWithEveryNodeOn(t *testing.T) {
 	simulationFiles(t)
 	nodes := strings.Replace(twoServers, "name: hungry,", `name: hungry, labels: {wattpack.io/may-sleep: "true"},`, 1)

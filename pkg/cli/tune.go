@@ -40,7 +40,7 @@ func (a *app) tuneCommand() *cobra.Command {
 		Short: "Search for the weights that run a trace on the least energy",
 		Long: `Searches a profile's energy weights by simulating the first part of a trace, and tests the best on the rest.
 The file that it writes has the new weights only if they are better there too. It contacts no cluster.
-Without --nodes and --trace it runs on the built-in example.`,
+Without --nodes and --trace it runs on a built-in example.`,
 		Example: `  wattpack tune --nodes nodes.yaml --trace trace.csv --out scheduler.yaml --max-wait 10s`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.tune(cmd.Context(), &f) },
