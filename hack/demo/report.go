@@ -52,7 +52,7 @@ func report(stock, ours placement) string {
 	var rows strings.Builder
 	var results []string
 	for _, s := range fleet {
-		total, threads = total.plus(ours[s.name]), threads+s.Threads
+		total, threads = total.plus(ours[s.name]), threads+int(s.Threads)
 		results = append(results, s.Result)
 		fmt.Fprintf(&rows, row, fmt.Sprintf("%-15s %4d %4d", s.name, s.Year, s.Threads), stock.cells(s), ours.cells(s))
 	}
