@@ -21,7 +21,8 @@ type Status struct {
 	Power *apis.PowerReport `json:"power,omitempty"`
 }
 
-// Load is shares of a node, from 0 to 1.
+// Load is the fractions of a node's CPU and memory that are taken, from 0 to 1. It is what
+// fleet.Shares is to the scheduler, but for display: either figure may be unknown.
 type Load struct {
 	CPU    apis.Maybe `json:"cpu"`
 	Memory apis.Maybe `json:"memory"`

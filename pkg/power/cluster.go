@@ -102,8 +102,9 @@ type Reservation struct {
 	Reserve apis.Reserve
 }
 
-// An Amount is cores and bytes.
-type Amount struct{ CPU, Memory float64 }
+// An Amount is CPU in cores and memory in bytes: a [telemetry.Requests], with the arithmetic that
+// planning needs. Either converts to the other.
+type Amount telemetry.Requests
 
 func (a Amount) plus(b Amount) Amount   { return Amount{a.CPU + b.CPU, a.Memory + b.Memory} }
 func (a Amount) minus(b Amount) Amount  { return Amount{a.CPU - b.CPU, a.Memory - b.Memory} }

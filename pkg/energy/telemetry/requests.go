@@ -8,7 +8,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// Requests is an amount of CPU, in cores, and of memory, in bytes.
+// Requests is an amount of CPU, in cores, and of memory, in bytes. It is the one definition of
+// such an amount, on which power.Amount is declared. A fraction of a node is a fleet.Shares.
 type Requests struct {
 	CPU, Memory float64
 }
