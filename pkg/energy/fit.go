@@ -61,7 +61,8 @@ func FitCurve(load, watts []float64) (Fit, error) {
 	if len(samples) < minFitSamples {
 		return refuse(TooFewSamples, "the history has under %d samples of both watts and CPU load; wait for more", minFitSamples)
 	}
-	low, high := samples[edgeSamples].load, samples[len(samples)-1-edgeSamples].load
+	low := samples[edgeSamples].load
+	high := samples[len(samples)-1-edgeSamples].load
 	if high-low < minFitSpan {
 		return refuse(NarrowLoad, "CPU load spanned only %.0f%% to %.0f%%, and a fit needs %.0f percentage points; vary the node's load",
 			100*low, 100*high, 100*minFitSpan)
@@ -91,8 +92,8 @@ func usableSamples(load, watts []float64) []sample {
 	return samples
 }
 
-// forceRising works outwards from a well-measured load, so that a bad end cannot move the
-// middle. Each step gets at least a tenth of the mean, because Cost would read a flat one as free.
+// forceRising makes every step of a curve rise by at least a tenth of the mean, because Cost would read a
+// flat one as free. It works outwards from a well-measured load, so that a bad end cannot move the middle.
 func (c Curve) forceRising(anchor float64) {
 	steps := len(c) - 1
 	least := (c[steps] - c[0]) / Watts(10*steps)

@@ -95,6 +95,7 @@ func fitByWatts(readings []GPUReading) apis.GPUWatts {
 	return plausibleGPU(median(resting), median(working), minBlindGPURise)
 }
 
+// plausibleGPU returns the watts as a fit, or none if no real card has them.
 func plausibleGPU(idle, busy, leastRise float64) apis.GPUWatts {
 	if idle > 0 && busy >= leastRise*idle && busy <= MostGPUWatts {
 		return apis.GPUWatts{Idle: idle, Busy: busy}

@@ -122,7 +122,7 @@ func medianError(samples []sample, fitted []float64) float64 {
 	return median(distances)
 }
 
-// median reorders its argument.
+// median returns the middle value. It reorders its argument.
 func median(values []float64) float64 {
 	slices.Sort(values)
 	return values[len(values)/2]

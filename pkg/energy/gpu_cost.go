@@ -11,12 +11,15 @@ type GPUStep struct {
 	CanSleep bool
 }
 
+// RoomOf returns a GPUStep's Room, given the shares of a machine's CPU and memory that no pod has requested.
+func RoomOf(freeCPU, freeMemory float64) float64 { return Clamp(min(freeCPU, freeMemory), 0, 1) }
+
 // referenceCardIdle is the idle draw at which work that asks for GPUs is charged for any card.
 // A card that draws less is mostly a slower one, on which the work would run for longer.
 const referenceCardIdle Watts = 30
 
-// wholeShare takes the place of idleShare for the first GPU pod on a machine, so that one
-// which is partly in use comes before one of like size that is whole.
+// wholeShare takes the place of idleShare for the first GPU pod on a machine. It is higher, so
+// that a machine whose GPUs are partly in use is filled before a like one whose GPUs are all free.
 const wholeShare = 2 * idleShare
 
 // GPUCharge is the part of Cost that pays for GPUs which the work leaves idle.
@@ -58,7 +61,8 @@ func (m *Machine) cardsIdleFor(s Step) Watts {
 	return m.GPUs.IdleWatts()
 }
 
-// ReferenceIdleWatts returns IdleWatts with each card at the reference's draw, so that it ranks no model.
+// ReferenceIdleWatts returns IdleWatts with each card at referenceCardIdle. It is for ranking
+// machines without favouring a model of card for its idle draw.
 func (m *Machine) ReferenceIdleWatts() Watts { return m.idleFor(Step{GPUs: GPUStep{Added: 1}}) }
 
 // idleFor returns IdleWatts, as a step is charged for it.

@@ -43,13 +43,17 @@ func ForNode(node *v1.Node) Machine {
 	m := Machine{ClockGHz: settings.ClockSpeed.Or(defaultClockGHz)}
 	switch {
 	case settings.PowerCurve != nil:
-		m.Curve, m.Source = curveOf(settings.PowerCurve), Annotated
+		m.Curve = curveOf(settings.PowerCurve)
+		m.Source = Annotated
 	case settings.LearnedPowerCurve != nil:
-		m.Curve, m.Source = curveOf(settings.LearnedPowerCurve), Learned
+		m.Curve = curveOf(settings.LearnedPowerCurve)
+		m.Source = Learned
 	default:
 		cores := Clamp(node.Status.Allocatable.Cpu().AsApproximateFloat64(), 0, 1e6)
 		idle := cores * genericIdleWatts
-		m.Curve, m.Source = Curve{Watts(idle), Watts(idle + cores*genericBusyWatts*m.ClockGHz/defaultClockGHz)}, Guessed
+		busy := idle + cores*genericBusyWatts*m.ClockGHz/defaultClockGHz
+		m.Curve = Curve{Watts(idle), Watts(busy)}
+		m.Source = Guessed
 	}
 	m.Standby = min(Watts(settings.StandbyWatts.Or(defaultStandby)), m.Curve[0])
 	m.GPUs = gpusOf(settings.GPUs)

@@ -93,7 +93,7 @@ func (s *candidate) gpuStep(want need) energy.GPUStep {
 		return energy.GPUStep{}
 	}
 	room := func(free Amount) float64 {
-		return energy.Clamp(min(free.CPU/s.size.CPU, free.Memory/s.size.Memory), 0, 1)
+		return energy.RoomOf(free.CPU/s.size.CPU, free.Memory/s.size.Memory)
 	}
 	return energy.GPUStep{
 		Held: s.heldGPUs, Added: s.gpusFor(want),

@@ -53,6 +53,7 @@ type span struct{ idle, peak float64 }
 
 func spanOf(curve []float64) span { return span{slices.Min(curve), slices.Max(curve)} }
 
+// boundsOf works out a node's bounds from its size, its GPUs and its curves.
 func boundsOf(node *v1.Node, measuredCards int) bounds {
 	b := bounds{threads: max(node.Status.Capacity.Cpu().AsApproximateFloat64(), node.Status.Allocatable.Cpu().AsApproximateFloat64())}
 	settings, _ := apis.ReadNode(node)
@@ -102,7 +103,8 @@ func (b *bounds) againstCurves(s sensor) string {
 			least = curve.idle / cpuUnderIdle
 			most = overPeak*curve.peak + cpuOverCurve
 		}
-		if s.watts <= most && (s.watts >= least || b.mayReadStandby(s)) {
+		highEnough := s.watts >= least || b.mayReadStandby(s)
+		if highEnough && s.watts <= most {
 			return ""
 		}
 	}

@@ -55,7 +55,7 @@ func (f filesystem) sealed() bool {
 	return slices.Contains([]model.LabelValue{"erofs", "squashfs", "composefs", "cramfs", "iso9660"}, f.Metric["fstype"])
 }
 
-// mayHoldImages rules out boot partitions and shares.
+// mayHoldImages reports whether it is a local disk of some size, and so no boot partition or network share.
 func (f filesystem) mayHoldImages() bool {
 	return !f.small() && slices.Contains([]model.LabelValue{"ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs"}, f.Metric["fstype"])
 }
@@ -105,7 +105,8 @@ func imageDisk(node *v1.Node, filesystems []filesystem) (filesystem, bool) {
 	}
 	var candidates []filesystem
 	for _, f := range filesystems {
-		if f.mayHoldImages() && (f == holder || !f.readOnly() || !flagsDiffer) {
+		mayBeWritable := f == holder || !f.readOnly() || !flagsDiffer
+		if f.mayHoldImages() && mayBeWritable {
 			candidates = append(candidates, f)
 		}
 	}
@@ -125,12 +126,20 @@ func deepest(filesystems []filesystem, wanted func(mountpoint string) bool) (bes
 		if !wanted(f.mountpoint()) {
 			continue
 		}
-		if !found || len(f.mountpoint()) > len(best.mountpoint()) || f.mountpoint() == best.mountpoint() && best.sealed() {
+		if !found || f.liesOver(best) {
 			best = f
 			found = true
 		}
 	}
 	return best, found
+}
+
+// liesOver reports whether f is mounted deeper than another, or on top of a sealed one.
+func (f filesystem) liesOver(other filesystem) bool {
+	if f.mountpoint() == other.mountpoint() {
+		return other.sealed()
+	}
+	return len(f.mountpoint()) > len(other.mountpoint())
 }
 
 // holdsImages reports whether a mount point is above a runtime's directory, is that directory, or

@@ -33,8 +33,9 @@ func (d *Draw) Guessed() bool {
 // Scale is what the curve's watts are multiplied by, to be compared with Watts. Beside a reading,
 // the generic curve is on another scale, and so is any curve beside a reading of the CPU alone.
 func (d *Draw) Scale() float64 {
-	otherScale := d.Source != "" && (d.Machine.Source == energy.Guessed || !d.Measured())
-	if modelled := float64(d.Machine.Curve.At(d.Load.Value)); otherScale && modelled > 0 {
+	otherScale := d.Machine.Source == energy.Guessed || !d.Measured()
+	modelled := float64(d.Machine.Curve.At(d.Load.Value))
+	if d.Source != "" && otherScale && modelled > 0 {
 		// The curve holds what the GPUs draw idle, and none of their work.
 		work := max(d.GPUWatts.Value-float64(d.Machine.GPUs.IdleWatts()), 0)
 		return (d.Watts.Value - work) / modelled
@@ -104,6 +105,7 @@ func gpuWatts(model *energy.GPUs, measured GPUSample, pods []*v1.Pod, running bo
 	return apis.Known(float64(model.IdleWatts() + model.WorkWatts(busyUnits)))
 }
 
+// requestedLoad estimates a node's CPU load from its pods' requests.
 func (s *Snapshot) requestedLoad(node *v1.Node, pods []*v1.Pod) float64 {
 	cores := node.Status.Allocatable.Cpu().AsApproximateFloat64()
 	if cores <= 0 {

@@ -79,7 +79,8 @@ func (f gpuFigures) sample() GPUSample {
 				s.Active = apis.Known(figures[figureActive])
 			}
 		}
-		if s.Cards > 0 && (s.Watts.Known || s.Busy.Known) {
+		hasReading := s.Watts.Known || s.Busy.Known
+		if s.Cards > 0 && hasReading {
 			return s
 		}
 	}
@@ -124,7 +125,7 @@ func (r *Reader) queryGPUs(ctx context.Context, nodes *index) (map[string]gpuFig
 	return byNode, err
 }
 
-// fillGPUs sets each sample's GPUs. failed says that the query did.
+// fillGPUs sets each sample's GPUs. failed says that the query for them failed.
 //
 // A node that never had an exporter lacks nothing, and sleeps by its CPU alone. One that had must
 // not look idle because its exporter died. The learned count remembers that across restarts.
@@ -144,7 +145,8 @@ func (r *Reader) fillGPUs(samples map[string]*Sample, nodes *index, figures map[
 			delete(r.gpuNodes, node.Name)
 			measured = false
 		}
-		expected := measured || settings.LearnedCards > 0 || failed && apis.AdvertisedGPUs(node) > 0
+		mayHaveExporter := failed && apis.AdvertisedGPUs(node) > 0
+		expected := measured || settings.LearnedCards > 0 || mayHaveExporter
 		s.Missing = s.Cards == 0 && expected
 		samples[node.Name].GPUs = s
 	}

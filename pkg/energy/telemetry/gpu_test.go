@@ -24,7 +24,7 @@ func (r *Reader) sampleGPUs(node *v1.Node, figures map[string]float64, now time.
 	}
 	samples := map[string]*Sample{"n": {}}
 	r.fillGPUs(samples, newIndex([]*v1.Node{node}), map[string]gpuFigures{"n": {0: figures}}, false, now)
-	r.ledger.cover(samples, time.Minute)
+	r.podLog.cover(samples, time.Minute)
 	return samples["n"].GPUs
 }
 
@@ -64,7 +64,7 @@ func TestSharesCoverTheFewestCardsThatHoldThem(t *testing.T) {
 	} {
 		node := readyGPUNode(c.advertised)
 		node.Labels = map[string]string{"nvidia.com/gpu.replicas": c.replicas}
-		r := &Reader{ledger: ledger{"pod": {node: "n", gpus: c.held}}}
+		r := &Reader{podLog: podLog{"pod": {node: "n", gpus: c.held}}}
 		if got := r.sampleGPUs(node, twoCardsAt(300), time.Time{}).Covered; got != c.want {
 			t.Errorf("%s: %g are covered, want %g", name, got, c.want)
 		}

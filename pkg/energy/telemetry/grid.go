@@ -18,8 +18,9 @@ var gridVariants = []variant{
 	{GridExporter, `(` + latestIntensity("grid_intensity_carbon_marginal") + `) * 0.4536`, ""}, // from lb/MWh
 }
 
-// latestIntensity prefers Electricity Maps' estimate for the present to its measurement, which is
-// hours old. Samples may bear the start of the hour that they are valid for, so that an instant query misses them.
+// latestIntensity returns the query for a metric's newest value. It prefers Electricity Maps'
+// estimate for the present to its measurement, which is hours old. It also looks two hours back: a
+// sample may bear the start of the hour that it is valid for, so that an instant query misses it.
 func latestIntensity(metric string) string {
 	pick := func(format string) string {
 		estimate := fmt.Sprintf(format, metric+`{is_estimated="true"}`)
@@ -41,10 +42,17 @@ func (x *index) matchGrid(series model.Metric) (nodes []*v1.Node) {
 	region := series["region"]
 	regionExists := slices.ContainsFunc(x.nodes, func(node *v1.Node) bool { return isIn(node, region) })
 	for _, node := range x.nodes {
-		_, annotated := node.Annotations[apis.GridIntensityKey]
+		if isIn(node, series["location"]) || isIn(node, region) {
+			nodes = append(nodes, node)
+			continue
+		}
+		// Any other node takes the series only by default, so not if it has an intensity of its own.
+		if _, annotated := node.Annotations[apis.GridIntensityKey]; annotated {
+			continue
+		}
 		regionless := node.Labels[v1.LabelTopologyRegion] == ""
-		byDefault := region == "" || regionless && (!regionExists || node == host)
-		if isIn(node, series["location"]) || isIn(node, region) || byDefault && !annotated {
+		switch {
+		case region == "", regionless && !regionExists, regionless && node == host:
 			nodes = append(nodes, node)
 		}
 	}
@@ -57,15 +65,29 @@ func isIn(node *v1.Node, place model.LabelValue) bool {
 	return place != "" && strings.EqualFold(node.Labels[v1.LabelTopologyRegion], string(place))
 }
 
-// closeness orders the series that apply to a node, the lowest first.
-func closeness(node *v1.Node, series model.Metric) int {
-	return slices.Index([]bool{namesOneNode(series), isIn(node, series["location"]), isIn(node, series["region"]), true}, true)
+// matchRank ranks the series that apply to a node by how exactly they name it. The lowest is best.
+func matchRank(node *v1.Node, series model.Metric) int {
+	switch {
+	case namesOneNode(series):
+		return 0
+	case isIn(node, series["location"]):
+		return 1
+	case isIn(node, series["region"]):
+		return 2
+	}
+	return 3
 }
 
-// remoteness breaks ties in favour of a node's own exporter, and against another node's.
-func (x *index) remoteness(node *v1.Node, series model.Metric) int {
+// exporterRank breaks ties in favour of a node's own exporter, and against another node's. The lowest is best.
+func (x *index) exporterRank(node *v1.Node, series model.Metric) int {
 	host := string(series["node"])
-	return slices.Index([]bool{x.byKey[hostKey(host)] == node, host == "", true}, true)
+	switch {
+	case x.byKey[hostKey(host)] == node:
+		return 0
+	case host == "":
+		return 1
+	}
+	return 2
 }
 
 // chooseGrid gives each node its closest series. A node that is as close to several locations gets
@@ -76,9 +98,9 @@ func (x *index) chooseGrid(candidates map[string][]reading) (chosen map[string]r
 		node := x.byKey[name]
 		byFit := func(a, b reading) int {
 			return cmp.Or(
-				cmp.Compare(closeness(node, a.series), closeness(node, b.series)),
+				cmp.Compare(matchRank(node, a.series), matchRank(node, b.series)),
 				cmp.Compare(a.variant, b.variant),
-				cmp.Compare(x.remoteness(node, a.series), x.remoteness(node, b.series)))
+				cmp.Compare(x.exporterRank(node, a.series), x.exporterRank(node, b.series)))
 		}
 		best := slices.MinFunc(readings, func(a, b reading) int { return cmp.Or(byFit(a, b), cmp.Compare(b.value, a.value)) })
 		chosen[name] = best

@@ -58,10 +58,13 @@ func (r *Reader) History(ctx context.Context, nodes []*v1.Node, from, to time.Ti
 		return nil, err
 	}
 	// A young Prometheus holds a small part of the period, which is then read in finer steps.
-	if first := earliest(loads, to); to.Sub(first) < to.Sub(from)/2 && period.Step > r.config.Window.Duration && len(loads) > 0 {
+	first := earliest(loads, to)
+	isYoung := to.Sub(first) < to.Sub(from)/2
+	if isYoung && period.Step > r.config.Window.Duration && len(loads) > 0 {
 		period.Start = first.Add(-period.Step)
 		period.Step = max(to.Sub(period.Start)/historyPoints, r.config.Window.Duration)
-		if loads, err = r.tracks(ctx, CPU, index, period); err != nil {
+		loads, err = r.tracks(ctx, CPU, index, period)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -124,6 +127,7 @@ func (r *Reader) dropEdgesOfSleep(ctx context.Context, watts map[string][]track,
 	return nil
 }
 
+// earliest returns the time of the oldest value, or first if none is older.
 func earliest(tracks map[string]track, first time.Time) time.Time {
 	for _, t := range tracks {
 		for at := range t.values {

@@ -72,7 +72,8 @@ func (t track) stuckAt(times []model.Time, loads map[model.Time]float64) map[mod
 		if !ok {
 			continue
 		}
-		if p = p.after(watts, loads[at], at.Time()); p.since.Equal(at.Time()) {
+		p = p.after(watts, loads[at], at.Time())
+		if p.since.Equal(at.Time()) {
 			unmarked = nil
 		}
 		unmarked = append(unmarked, at)

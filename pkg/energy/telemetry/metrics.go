@@ -57,7 +57,10 @@ func (m *Monitor) Collect(out chan<- prometheus.Metric) {
 		for _, sample := range snapshot.Nodes {
 			origin := sample.Origins[signal]
 			counts[origin.Source]++
-			if origin.Source != "" && (oldest.IsZero() || origin.Time.Before(oldest)) {
+			if origin.Source == "" {
+				continue
+			}
+			if oldest.IsZero() || origin.Time.Before(oldest) {
 				oldest = origin.Time
 			}
 		}

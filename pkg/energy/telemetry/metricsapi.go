@@ -38,11 +38,14 @@ func (r *Reader) fillFromMetricsAPI(ctx context.Context, samples map[string]*Sam
 		status := nodes.byKey[item.Name].Status
 		for signal, name := range map[Signal]v1.ResourceName{CPU: v1.ResourceCPU, Memory: v1.ResourceMemory} {
 			used, reported := item.Usage[name]
-			capacity, allocatable := status.Capacity[name], status.Allocatable[name]
+			capacity := status.Capacity[name]
+			allocatable := status.Allocatable[name]
 			whole := cmp.Or(capacity.AsApproximateFloat64(), allocatable.AsApproximateFloat64())
 			// A saturated node reads slightly over its capacity.
-			if share := used.AsApproximateFloat64() / whole; reported && share >= 0 && share < 1.1 && !sample.Value(signal).Known {
-				*sample.field(signal), sample.Origins[signal] = apis.Known(min(share, 1)), origin
+			share := used.AsApproximateFloat64() / whole
+			believable := reported && share >= 0 && share < 1.1
+			if believable && !sample.Value(signal).Known {
+				sample.set(signal, apis.Known(min(share, 1)), origin)
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (m *Monitor) Configure(config apis.Telemetry) error {
 		return err
 	}
 	if old := m.reader.Load(); old != nil {
-		reader.ledger = old.ledger // only Run reads through either
+		reader.podLog = old.podLog // safe to share, as only Run calls Read
 		reader.gpuNodes = old.gpuNodes
 	}
 	m.reader.Store(reader)
@@ -51,7 +51,8 @@ func (m *Monitor) Reader() *Reader { return m.reader.Load() }
 func (m *Monitor) Run(ctx context.Context) {
 	var state string
 	for {
-		reader, start := m.reader.Load(), m.Clock.Now()
+		reader := m.reader.Load()
+		start := m.Clock.Now()
 		nodes, pods := m.Objects(ctx)
 		snapshot := reader.Read(ctx, start, nodes, pods)
 		if ctx.Err() != nil {
@@ -97,7 +98,8 @@ func degradation(s *Snapshot, nodes []*v1.Node, hasPrometheus bool) (state, note
 		var names []string
 		for _, node := range nodes {
 			origins := &s.Node(node.Name).Origins
-			if hasPrometheus && apis.IsReady(node) && (origins[CPU].Source == fallback || origins[Memory].Source == fallback) {
+			fellBack := origins[CPU].Source == fallback || origins[Memory].Source == fallback
+			if hasPrometheus && apis.IsReady(node) && fellBack {
 				names = append(names, node.Name)
 			}
 		}
@@ -116,7 +118,7 @@ func degradation(s *Snapshot, nodes []*v1.Node, hasPrometheus bool) (state, note
 	return state, strings.Join(append(notes, "wattpack doctor tells more"), ". ")
 }
 
-// sourceName also names what stands in for a missing source.
+// sourceName returns a source's name or, if there is no source, that of what stands in for it.
 func sourceName(signal Signal, source Source) string {
 	switch {
 	case source != "":

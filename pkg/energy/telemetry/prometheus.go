@@ -25,7 +25,8 @@ func newAPI(config *apis.Prometheus, transport http.RoundTripper) (_ promv1.API,
 		return nil, nil, err
 	}
 	if transport == nil {
-		if own, err = promconfig.NewClientFromConfig(*settings, "wattpack"); err != nil {
+		own, err = promconfig.NewClientFromConfig(*settings, "wattpack")
+		if err != nil {
 			return nil, nil, fmt.Errorf("telemetry.prometheus.http: %w", err)
 		}
 	}
@@ -41,6 +42,7 @@ func newAPI(config *apis.Prometheus, transport http.RoundTripper) (_ promv1.API,
 	return clusterAPI{promv1.NewAPI(connection), config.Labels}, own, nil
 }
 
+// bounded is a transport that refuses an answer over maxAnswer.
 type bounded struct{ next http.RoundTripper }
 
 func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -94,10 +96,16 @@ func (r *Reader) query(ctx context.Context, signal Signal, nodes *index, now tim
 		}
 		for _, node := range nodes.match(signal, series.Metric) {
 			age, aged := ages[i][node.Name]
-			if variants[i].scrapedAt != "" && (!aged || age > r.config.MaxAge.Duration) {
+			stale := !aged || age > r.config.MaxAge.Duration
+			if stale && variants[i].scrapedAt != "" {
 				continue
 			}
-			next := reading{max(float64(series.Value), signals[signal].low), Origin{Source: variants[i].source, Time: now.Add(-age)}, i, series.Metric}
+			next := reading{
+				value:   max(float64(series.Value), signals[signal].low),
+				origin:  Origin{Source: variants[i].source, Time: now.Add(-age)},
+				variant: i,
+				series:  series.Metric,
+			}
 			candidates[node.Name] = append(candidates[node.Name], next)
 			if held, ok := readings[node.Name]; !ok || next.replaces(held, signal) {
 				next.origin.Series = seriesName(signal, variants[i].source, series.Metric)
@@ -128,8 +136,8 @@ func (r *Reader) instant(ctx context.Context, query string) (model.Vector, error
 	return vector, nil
 }
 
-// replaces prefers the better variant and, between equals, the more cautious value.
-// Series are never summed here: two of one node are two views of one thing.
+// replaces reports whether r is the better of two readings of one node: that of the better variant
+// or, between equals, the more cautious. They are never summed, being two views of one thing.
 func (r reading) replaces(held reading, signal Signal) bool {
 	if r.variant != held.variant {
 		return r.variant < held.variant
@@ -157,6 +165,7 @@ func agesIn(vector model.Vector, signal Signal, nodes *index, variants int) []ma
 	return ages
 }
 
+// position reads an index that the query put in a label. It reports false unless that is under limit.
 func position(series model.Metric, label model.LabelName, limit int) (int, bool) {
 	i, err := strconv.Atoi(string(series[label]))
 	return i, err == nil && i >= 0 && i < limit

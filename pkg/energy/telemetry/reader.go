@@ -21,7 +21,7 @@ type Reader struct {
 	prometheus promv1.API
 	cluster    rest.Interface
 	withPods   bool
-	ledger     ledger
+	podLog     podLog
 	previous   *Snapshot
 	plateaus   map[sensorKey]plateau
 	// gpuNodes tells when each node's GPUs were last measured.
@@ -42,7 +42,7 @@ type Connections struct {
 
 // NewReader returns a Reader. It makes no request.
 func NewReader(config apis.Telemetry, connections Connections) (*Reader, error) {
-	r := &Reader{config: config, cluster: connections.Cluster, withPods: connections.PodMemory, ledger: ledger{}, previous: Empty(), gpuNodes: map[string]time.Time{}}
+	r := &Reader{config: config, cluster: connections.Cluster, withPods: connections.PodMemory, podLog: podLog{}, previous: Empty(), gpuNodes: map[string]time.Time{}}
 	var err error
 	if config.Prometheus.URL != "" {
 		r.prometheus, r.client, err = newAPI(&config.Prometheus, connections.Transport)
@@ -79,13 +79,15 @@ func (r *Reader) Read(ctx context.Context, now time.Time, nodes []*v1.Node, pods
 	}
 	rejected := r.fillWatts(samples, index, watts, now)
 	r.bridge(samples, now)
-	r.ledger.update(pods, now, now.Add(-r.config.MaxAge.Duration-r.config.Window.Duration))
-	r.ledger.cover(samples, r.config.Window.Duration)
+	r.podLog.update(pods, now, now.Add(-r.config.MaxAge.Duration-r.config.Window.Duration))
+	r.podLog.cover(samples, r.config.Window.Duration)
 	snapshot := NewSnapshot(now, samples)
 	// A Prometheus that gave no node's load is not waited for a second time.
-	if r.withPods && r.prometheus != nil && !slices.ContainsFunc(faults, func(f Fault) bool { return f.Query == CPU.String() }) {
+	loadFailed := slices.ContainsFunc(faults, func(f Fault) bool { return f.Query == CPU.String() })
+	if r.withPods && r.prometheus != nil && !loadFailed {
 		var err error
-		if snapshot.PodMemory, err = r.podMemory(ctx, pods); err != nil {
+		snapshot.PodMemory, err = r.podMemory(ctx, pods)
+		if err != nil {
 			faults = append(faults, Fault{"podMemory", err})
 		}
 	}
@@ -96,6 +98,8 @@ func (r *Reader) Read(ctx context.Context, now time.Time, nodes []*v1.Node, pods
 	return snapshot
 }
 
+// fillFromPrometheus asks for every signal at once, and fills in the samples. Watts are returned
+// instead, to be judged once each node's load is known.
 func (r *Reader) fillFromPrometheus(ctx context.Context, samples map[string]*Sample, nodes *index, now time.Time) (unmatched [Signals][]string, watts map[string][]reading, faults []Fault) {
 	ctx, cancel := context.WithTimeout(ctx, r.config.Timeout.Duration)
 	defer cancel()
@@ -113,8 +117,7 @@ func (r *Reader) fillFromPrometheus(ctx context.Context, samples map[string]*Sam
 		}
 		unmatched[signal] = results[signal].unmatched
 		for name, reading := range results[signal].readings {
-			sample := samples[name]
-			*sample.field(signal), sample.Origins[signal] = apis.Known(reading.value), reading.origin
+			samples[name].set(signal, apis.Known(reading.value), reading.origin)
 		}
 	}
 	if gpuErr != nil {
@@ -134,9 +137,11 @@ func (r *Reader) bridge(samples map[string]*Sample, now time.Time) {
 		old := r.previous.Node(name)
 		for signal := range Signals {
 			origin := old.Origins[signal]
-			if !sample.Value(signal).Known && old.Value(signal).Known && origin.bridged < bridgedPolls && now.Sub(origin.Time) <= r.config.MaxAge.Duration {
+			wentMissing := !sample.Value(signal).Known && old.Value(signal).Known
+			isRecent := origin.bridged < bridgedPolls && now.Sub(origin.Time) <= r.config.MaxAge.Duration
+			if wentMissing && isRecent {
 				origin.bridged++
-				*sample.field(signal), sample.Origins[signal] = old.Value(signal), origin
+				sample.set(signal, old.Value(signal), origin)
 			}
 		}
 	}

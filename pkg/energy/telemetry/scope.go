@@ -25,7 +25,7 @@ type token struct {
 	end  int
 }
 
-// tokensOf leaves out white space and comments.
+// tokensOf splits a query into tokens, without its white space and comments.
 func tokensOf(query string) (tokens []token) {
 	for _, span := range promQLToken.FindAllStringIndex(query, -1) {
 		if query[span[0]] != '#' {

@@ -78,6 +78,7 @@ func believed(sensors []sensor) []sensor {
 	return slices.DeleteFunc(slices.Clone(sensors), func(s sensor) bool { return s.cause != "" })
 }
 
+// contradiction words the cause of a sensor that lost a conflict to winner.
 func contradiction(winner sensor) string {
 	if winner.source.Partial() && !winner.psys {
 		return winner.String() + " for the CPUs alone"
@@ -106,7 +107,13 @@ func areApart(a, b sensor) bool {
 
 // extent orders sensors by what they cover: each holds all that a lower one does.
 func (s sensor) extent() int {
-	return slices.Index([]bool{s.source.Partial() && !s.psys, s.psys, true}, true)
+	switch {
+	case s.psys:
+		return 1
+	case s.source.Partial():
+		return 0
+	}
+	return 2
 }
 
 // overrules reports whether a lesser source wins its conflict with a better one. A third sensor
@@ -131,7 +138,13 @@ func (b *bounds) overrules(worse, better sensor, all []sensor) bool {
 // ACPI all pass on what the one management controller says.
 func (s sensor) canWitness(other sensor) bool {
 	instrument := func(source Source) int {
-		return slices.Index([]bool{source == Meter || source == Custom, source.WholeMachine(), true}, true)
+		switch {
+		case source == Meter, source == Custom:
+			return 0 // a meter outside the machine
+		case source.WholeMachine():
+			return 1 // its management controller
+		}
+		return 2 // its CPUs' counters
 	}
 	return !s.psys && s.source != KeplerEstimate && instrument(s.source) != instrument(other.source)
 }
@@ -141,9 +154,11 @@ func (s sensor) isVouchedForBy(other sensor) bool {
 	if !other.canWitness(s) {
 		return false
 	}
-	machine, cpu := s, other
+	machine := s
+	cpu := other
 	if s.source.Partial() {
-		machine, cpu = other, s
+		machine = other
+		cpu = s
 	}
 	if !cpu.source.Partial() {
 		return !areApart(s, other)

@@ -24,7 +24,8 @@ func (r *Reader) Series(ctx context.Context, queries []string, end time.Time, st
 	var terms []string
 	values := make([][]float64, len(queries))
 	for i, query := range queries {
-		if values[i] = slices.Repeat([]float64{math.NaN()}, times); query != "" {
+		values[i] = slices.Repeat([]float64{math.NaN()}, times)
+		if query != "" {
 			// The line breaks end any comment in the query.
 			terms = append(terms, fmt.Sprintf("label_replace(max(\n%s\n), %q, \"%d\", \"\", \"\")", query, variantLabel, i))
 		}
@@ -38,7 +39,8 @@ func (r *Reader) Series(ctx context.Context, queries []string, end time.Time, st
 	for _, series := range matrix {
 		i, ours := position(series.Metric, variantLabel, len(queries))
 		for _, v := range series.Values {
-			if at := int(math.Round(float64(v.Timestamp.Time().Sub(start)) / float64(step))); ours && at >= 0 && at < times {
+			at := int(math.Round(float64(v.Timestamp.Time().Sub(start)) / float64(step)))
+			if ours && at >= 0 && at < times {
 				values[i][at] = float64(v.Value)
 			}
 		}

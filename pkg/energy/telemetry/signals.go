@@ -37,7 +37,7 @@ var signals = [Signals]struct {
 
 func (s Signal) String() string { return signals[s].name }
 
-// believes allows for rounding just past a bound, and is false for NaN.
+// believes reports whether a value is in the signal's range. It allows for rounding, and is false for NaN.
 func (s Signal) believes(v float64) bool {
 	const slack = 1e-6
 	return v >= signals[s].low-slack && v <= signals[s].high+slack

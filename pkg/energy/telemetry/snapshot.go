@@ -46,6 +46,11 @@ func (s *Sample) Fresh(signal Signal) apis.Maybe {
 	return s.Value(signal)
 }
 
+func (s *Sample) set(signal Signal, value apis.Maybe, origin Origin) {
+	*s.field(signal) = value
+	s.Origins[signal] = origin
+}
+
 func (s *Sample) field(signal Signal) *apis.Maybe {
 	return [Signals]*apis.Maybe{&s.CPU, &s.Memory, &s.Temperature, &s.FreeDisk, &s.Watts, &s.GridIntensity}[signal]
 }
@@ -93,7 +98,8 @@ func NewSnapshot(now time.Time, nodes map[string]*Sample) *Snapshot {
 			s.WorstGridIntensity = n.GridIntensity
 		}
 	}
-	s.CPURatio, s.MemoryRatio = cpu.ratio(), memory.ratio()
+	s.CPURatio = cpu.ratio()
+	s.MemoryRatio = memory.ratio()
 	return s
 }
 

@@ -11,12 +11,12 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy"
 )
 
-// A ledger remembers when pods ran, so that a sample can be set against the requests that
-// it saw. It learns of departures by their absence from one poll to the next.
-type ledger map[types.UID]*stay
+// A podLog remembers when pods ran, so that a sample can be set against the requests that it
+// saw. It learns that a pod has left from its absence in a later poll.
+type podLog map[types.UID]*podRun
 
-// A stay is a pod's time on a node.
-type stay struct {
+// A podRun is one pod's time on a node.
+type podRun struct {
 	node      string
 	requests  Requests
 	gpus      float64
@@ -27,11 +27,18 @@ type stay struct {
 }
 
 // update records the pods that run now, and forgets those that left before horizon.
-func (l ledger) update(pods []*v1.Pod, now, horizon time.Time) {
+func (l podLog) update(pods []*v1.Pod, now, horizon time.Time) {
 	for _, pod := range pods {
 		// A pod that is still pulling its image uses nothing, so no sample covers it.
 		if pod.Spec.NodeName != "" && pod.Status.Phase == v1.PodRunning {
-			l[pod.UID] = &stay{pod.Spec.NodeName, RequestsOf(pod), gpusRequestedBy(pod), apis.IsInference(pod), startOf(pod), now}
+			l[pod.UID] = &podRun{
+				node:      pod.Spec.NodeName,
+				requests:  RequestsOf(pod),
+				gpus:      gpusRequestedBy(pod),
+				inference: apis.IsInference(pod),
+				start:     startOf(pod),
+				lastSeen:  now,
+			}
 		}
 	}
 	for uid, s := range l {
@@ -41,6 +48,7 @@ func (l ledger) update(pods []*v1.Pod, now, horizon time.Time) {
 	}
 }
 
+// startOf returns when the last of a pod's containers first started, as far as its status tells.
 func startOf(pod *v1.Pod) time.Time {
 	start := pod.CreationTimestamp.Time
 	if pod.Status.StartTime != nil {
@@ -54,8 +62,8 @@ func startOf(pod *v1.Pod) time.Time {
 	return start
 }
 
-// cover sets each sample's Covered.
-func (l ledger) cover(samples map[string]*Sample, window time.Duration) {
+// cover sets each sample's Covered: the requests of the pods whose use its readings include.
+func (l podLog) cover(samples map[string]*Sample, window time.Duration) {
 	for _, s := range l {
 		sample := samples[s.node]
 		if sample == nil {
@@ -84,7 +92,7 @@ func (l ledger) cover(samples map[string]*Sample, window time.Duration) {
 }
 
 // share is the part of the window up to end for which the pod ran.
-func (s *stay) share(end time.Time, window time.Duration) float64 {
+func (s *podRun) share(end time.Time, window time.Duration) float64 {
 	from := max(s.start.Sub(end).Seconds(), -window.Seconds())
 	to := min(s.lastSeen.Sub(end).Seconds(), 0)
 	return energy.Clamp((to-from)/window.Seconds(), 0, 1)

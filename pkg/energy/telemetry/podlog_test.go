@@ -35,7 +35,7 @@ func TestCoveredRequests(t *testing.T) {
 			}}}},
 			Status: v1.PodStatus{Phase: c.phase, StartTime: &metav1.Time{Time: at(c.start)}},
 		}
-		l := ledger{}
+		l := podLog{}
 		l.update([]*v1.Pod{pod}, at(c.lastSeen), at(-100))
 		l.update(nil, at(130), at(-100))
 		sample := &Sample{}
