@@ -10,6 +10,7 @@ import (
 
 // A Share is the use of one node's GPUs, counted in the units that pods request.
 type Share struct {
+	// Units is how many the node has, and Held how many its pods request.
 	Units, Held float64
 	// Work is the watts that they draw above idle. Where their idle draw is unknown, it is all that the held ones draw.
 	Work float64
@@ -33,7 +34,7 @@ func Of(node *v1.Node, pods []*v1.Pod, draw *telemetry.Draw) Share {
 	return s
 }
 
-// UnitsOf returns how many a pod holds.
+// UnitsOf returns how many of the node's GPU units a pod holds.
 func (s Share) UnitsOf(pod *v1.Pod) float64 {
 	return apis.CountGPUs(telemetry.PodResource(pod).Resource.GetScalarResources(), s.resource)
 }

@@ -25,14 +25,14 @@ const (
 	Lasting Kind = "Lasting"
 )
 
-// A Stay is how a pod holds its node.
+// A Stay is how a pod keeps its node awake, and for how long.
 type Stay struct {
 	Kind Kind
 	// Runtime is what a Finishing pod declares, or 0.
 	Runtime time.Duration
 }
 
-// StayOf returns a pod's. drains says that power.drain.enabled is true.
+// StayOf returns how a pod would keep its node awake. drains says that power.drain.enabled is true.
 // A pod with a ReadWriteOnce claim counts as unmovable: on small clusters that is mostly a directory
 // of whichever node the pod first runs on.
 func StayOf(facts mobility.Facts, drains bool) Stay {

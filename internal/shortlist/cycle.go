@@ -67,6 +67,7 @@ func (c *cycle) Parallelizer() fwk.Parallelizer {
 	return c.Framework.Parallelizer()
 }
 
+// inTurn is a fwk.Parallelizer that does the work on the calling goroutine.
 type inTurn struct{}
 
 func (inTurn) Until(_ context.Context, pieces int, work workqueue.DoWorkPieceFunc, _ string) {

@@ -96,6 +96,7 @@ func (x *index) follow(nodes []fwk.NodeInfo) {
 	}
 }
 
+// roomOf returns a node's unrequested room. One with no slot for a pod has less than any pod needs.
 func roomOf(node fwk.NodeInfo) room {
 	has := node.GetAllocatable()
 	if len(node.GetPods()) >= has.GetAllowedPodNumber() {
@@ -105,7 +106,8 @@ func roomOf(node fwk.NodeInfo) room {
 	return room{max(has.GetMilliCPU()-taken.GetMilliCPU(), 0), max(has.GetMemory()-taken.GetMemory(), 0)}
 }
 
-// fullnessOf follows ResourceVectorSimilarity, which gives a quarter of its score for holding any pod at all.
+// fullnessOf estimates what the packing plugins give a node, from 0 to 1. Like
+// ResourceVectorSimilarity, it gives a quarter for holding any pod at all.
 func fullnessOf(node fwk.NodeInfo) float32 {
 	if len(node.GetPods()) == 0 {
 		return 0
@@ -161,6 +163,7 @@ func (x *index) classOf(pod *fleet.Pod, e estimate) class {
 
 func nearestPowerOfTwo(value float64) float64 { return math.Exp2(math.Round(math.Log2(value))) }
 
+// meritOf returns 1 / the cost of the cycle's pod on a node, or 0 if it cannot run there.
 func (x *index) meritOf(cycle *fleet.Cycle, info fwk.NodeInfo, e estimate) float32 {
 	node := cycle.Node(info)
 	x.hasGPUs = x.hasGPUs || node.Machine.GPUs.Cards > 0
@@ -171,6 +174,7 @@ func (x *index) meritOf(cycle *fleet.Cycle, info fwk.NodeInfo, e estimate) float
 	return float32(1 / max(cycle.Cost(node, e.load, e.carbon), leastCost))
 }
 
+// hasFree reports whether a node has the extended resources left.
 func hasFree(node fwk.NodeInfo, extended map[v1.ResourceName]int64) bool {
 	for name, wanted := range extended {
 		if wanted > node.GetAllocatable().GetScalarResources()[name]-node.GetRequested().GetScalarResources()[name] {

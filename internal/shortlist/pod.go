@@ -25,6 +25,7 @@ func mayMislead(pod *v1.Pod, nodes fwk.NodeInfoLister) bool {
 	return hasPreferences(pod) || matchesOthersPreferences(pod, nodes)
 }
 
+// hasPreferences reports whether a pod has a soft affinity or a soft topology spread.
 func hasPreferences(pod *v1.Pod) bool {
 	for _, spread := range pod.Spec.TopologySpreadConstraints {
 		if spread.WhenUnsatisfiable == v1.ScheduleAnyway {

@@ -35,7 +35,8 @@ type args struct {
 	Resources    []any       `json:"resources"`
 }
 
-// estimateFor reports false for a profile that has turned the shortlist off, or whose scores it cannot stand for.
+// estimateFor works out how to estimate a profile's scores. It reports false for a profile that
+// has turned the shortlist off, or that scores by something which the index does not know.
 func estimateFor(c *config.KubeSchedulerConfiguration, profile *config.KubeSchedulerProfile, built framework.Framework) (estimate, bool) {
 	if built == nil || len(c.Extenders) > 0 || isTurnedOff(c, profile) {
 		return estimate{}, false
@@ -46,8 +47,9 @@ func estimateFor(c *config.KubeSchedulerConfiguration, profile *config.KubeSched
 		given := argsOf(profile, plugin.Name)
 		a := args{Load: fleet.Requested}
 		_ = frameworkruntime.DecodeInto(given, &a) // upstream's are typed, and ours were checked on loading
+		usesCost := a.Objective == "AddedPower" || a.Objective == "AddedCarbon"
 		switch {
-		case plugin.Name == energyawareeatsvm.Name && (a.Objective == "AddedPower" || a.Objective == "AddedCarbon"):
+		case plugin.Name == energyawareeatsvm.Name && usesCost:
 			cost = plugin.Weight
 			e.load = a.Load
 			e.carbon = a.Objective == "AddedCarbon"
@@ -65,7 +67,8 @@ func estimateFor(c *config.KubeSchedulerConfiguration, profile *config.KubeSched
 	return e, true
 }
 
-// isTurnedOff also counts a percentage of nodes to score, by which the user has chosen upstream's way.
+// isTurnedOff reports whether the user has disabled the shortlist. Setting
+// percentageOfNodesToScore does so too, as it asks for upstream's sampling.
 func isTurnedOff(c *config.KubeSchedulerConfiguration, profile *config.KubeSchedulerProfile) bool {
 	percentage := ptr.Deref(profile.PercentageOfNodesToScore, ptr.Deref(c.PercentageOfNodesToScore, 0))
 	return percentage != 0 || slices.ContainsFunc(profile.Plugins.MultiPoint.Disabled, func(p config.Plugin) bool { return p.Name == Name })
@@ -80,6 +83,7 @@ func argsOf(profile *config.KubeSchedulerProfile, plugin string) runtime.Object 
 	return nil
 }
 
+// rewardsFullNodes reports whether a plugin's score, under these args, rises with how full a node is.
 func rewardsFullNodes(plugin string, a args) bool {
 	switch plugin {
 	case energyawareusage.Name:

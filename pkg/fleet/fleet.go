@@ -1,5 +1,9 @@
-// Package fleet is what plugins know of nodes and pods: annotations parsed once, and
-// telemetry brought up to date with the pods placed since it was sampled.
+// Package fleet is what plugins know of nodes and pods: annotations parsed once, and telemetry
+// brought up to date with the pods placed since it was sampled.
+//
+// A scheduler has one [Fleet], which its background work keeps supplied with telemetry and settings. A
+// plugin asks it for the [Cycle] of the [Pod] being placed, and asks that for its view of each [Node].
+//
 // Layer: fleet.
 package fleet
 
@@ -17,25 +21,28 @@ import (
 	"github.com/wattpack/wattpack/pkg/qps"
 )
 
-// A Fleet is shared by all the plugins of one scheduler. It is safe for concurrent use.
+// A Fleet caches what the plugins of one scheduler know of the cluster. It is safe for concurrent use.
 type Fleet struct {
 	clock     clock.PassiveClock
 	telemetry atomic.Pointer[published]
 	model     atomic.Pointer[qps.Model]
 	// reservedUntil is when, in Unix nanoseconds, the last reserve expires.
 	reservedUntil atomic.Int64
-	// firstTelemetry is nil, or closes when cycles need wait no longer.
+	// firstTelemetry closes when cycles need wait no longer for the first snapshot. If it is nil, they never wait.
 	firstTelemetry <-chan struct{}
-	// holds is nil outside the real scheduler.
-	holds func(*v1.Pod) bool
+	// isHeld tells which pods wait for a better time. It is nil outside the real scheduler.
+	isHeld func(*v1.Pod) bool
 
 	nodes sync.Map // node name → *entry
 	// byGeneration finds most views without hashing a name, which was a sixth of a cycle.
 	byGeneration [1 << 16]atomic.Pointer[Node]
-	lastPod      atomic.Pointer[Pod]
-	lastCycle    atomic.Pointer[Cycle]
+	// lastPod and lastCycle spare each plugin a lookup, as all ask about the same pod in turn.
+	lastPod   atomic.Pointer[Pod]
+	lastCycle atomic.Pointer[Cycle]
 
-	mu            sync.Mutex
+	// mu guards the two fields below, and orders the writers of telemetry and of cycles.
+	mu sync.Mutex
+	// architectures counts the nodes of each CPU architecture.
 	architectures map[string]int
 	subscribers   []func()
 }
@@ -94,7 +101,8 @@ func (f *Fleet) countArchitecture(node *v1.Node, change int) {
 		return
 	}
 	arch := node.Labels[v1.LabelArchStable]
-	if f.architectures[arch] += change; f.architectures[arch] <= 0 {
+	f.architectures[arch] += change
+	if f.architectures[arch] <= 0 {
 		delete(f.architectures, arch)
 	}
 }
@@ -106,17 +114,20 @@ func (f *Fleet) MixedArchitectures() bool {
 	return len(f.architectures) > 1
 }
 
-func (f *Fleet) shortcut(generation int64) *atomic.Pointer[Node] {
+// generationSlot returns the place in byGeneration for a view. Generations share places, so the
+// caller must check what it finds there.
+func (f *Fleet) generationSlot(generation int64) *atomic.Pointer[Node] {
 	return &f.byGeneration[uint16(generation)]
 }
 
 // forget lets go of a view that has been replaced.
 func (f *Fleet) forget(n *Node) {
 	if n != nil {
-		f.shortcut(n.generation).CompareAndSwap(n, nil)
+		f.generationSlot(n.generation).CompareAndSwap(n, nil)
 	}
 }
 
+// entry returns a node's place in the cache, which it makes if there is none.
 func (f *Fleet) entry(name string) *entry {
 	e, ok := f.nodes.Load(name)
 	if !ok {
@@ -125,6 +136,7 @@ func (f *Fleet) entry(name string) *entry {
 	return e.(*entry)
 }
 
+// traitsOf parses a Node, unless it is the very object that was parsed last.
 func (e *entry) traitsOf(node *v1.Node) *Traits {
 	if t := e.traits.Load(); t != nil && t.node == node {
 		return t

@@ -12,12 +12,13 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 )
 
-// Shares are parts of a node's allocatable CPU and memory.
+// Shares are fractions of a node's allocatable CPU and memory, where 1 is all of it.
+// Node.SharesOf makes them from an amount in cores and bytes, which is a [telemetry.Requests].
 type Shares struct {
 	CPU, Memory float64
 }
 
-// Traits is what the Node object alone tells.
+// Traits are the facts of a node that come from its Node object alone, without its pods or telemetry.
 type Traits struct {
 	Settings apis.NodeSettings
 	Machine  energy.Machine
@@ -31,18 +32,21 @@ type Traits struct {
 
 // A Node is an immutable view of a node, its pods and its telemetry.
 type Node struct {
+	// generation and podCount are those of the NodeInfo that the view was made from.
 	generation int64
-	pods       int
-	// poll stands for its snapshot, which a pointer would keep alive for as long as the node goes unvisited.
-	poll uint64
-	// committed is Requested with each pod at no less than its MEM_REQ, as Sample.Covered counts.
+	podCount   int
+	// revision is the Cycle.Revision that it was made under. A pointer to the snapshot would serve
+	// too, but would keep that in memory for as long as no cycle visits the node.
+	revision uint64
+	// committed is Requested with each pod raised to its MEM_REQ, which is how Sample.Covered counts pods.
 	committed Shares
-	// inference counts its inference pods.
-	inference float64
-	// powerEdits tells which power facts it was made under.
+	// inferencePods counts its inference pods.
+	inferencePods float64
+	// powerEdits is the powerFacts.edits that it was made under.
 	powerEdits uint64
-	// followsOwners says that holds depends on its pods' owners, which may change at any time.
-	followsOwners bool
+	// dependsOnOwners says that pins was worked out from its pods' owners. Those may change while
+	// the node does not, so such a view is made from scratch for each snapshot.
+	dependsOnOwners bool
 
 	Allocatable telemetry.Requests
 	// Requested and Measured are the load under each Basis.
@@ -53,8 +57,10 @@ type Node struct {
 	PromisedMemory, UnseenMemory float64
 	// NewInference counts the inference pods that the sample has yet to show.
 	NewInference float64
-	// Cautious is Measured with every request that the sample has yet to show fully used.
-	Cautious     Shares
+	// Cautious is a high estimate of the load, for filters. It is Measured, but takes the pods that
+	// are too new for the sample to use all that they request.
+	Cautious Shares
+	// CarbonFactor is what its watts are multiplied by, to rank it by carbon.
 	CarbonFactor float64
 	// HeldGPUs is what pods have requested of Machine.GPUs.
 	HeldGPUs float64
@@ -63,12 +69,13 @@ type Node struct {
 	// CanSleep says that it is put to sleep once it is empty. KeptOn says why not, if it has opted in.
 	CanSleep bool
 	KeptOn   string
-	holds    pinning.Holds
+	// pins sums up the pods that keep it awake and that no drain can move.
+	pins pinning.Holds
 	// windows are those of power.keepAwake that name it.
 	windows []*apis.AwakeWindow
 
-	// The rest are copies. In a large cluster, following a pointer is a cache miss for every
-	// node in every cycle.
+	// curve backs Machine.Curve. It and the fields below are copies: in a large cluster, following a
+	// pointer is a cache miss for every node in every cycle.
 	curve [11]energy.Watts
 	Traits
 	Sample telemetry.Sample
@@ -78,7 +85,7 @@ type Node struct {
 func newNode(traits *Traits, info fwk.NodeInfo) *Node {
 	n := &Node{
 		generation:  info.GetGeneration(),
-		pods:        len(info.GetPods()),
+		podCount:    len(info.GetPods()),
 		Traits:      *traits,
 		Allocatable: requestsOf(info.GetAllocatable()),
 	}
@@ -93,35 +100,39 @@ func newNode(traits *Traits, info fwk.NodeInfo) *Node {
 	return n
 }
 
-// copied spares a view that lacks only new telemetry a look at each of its pods.
-func (n *Node) copied() *Node {
+// clone returns a copy that can be given new telemetry.
+func (n *Node) clone() *Node {
 	twin := *n
 	twin.Machine.Curve = append(twin.curve[:0], n.Machine.Curve...)
 	return &twin
 }
 
+// noteTelemetry sets the fields that come from a snapshot.
 func (n *Node) noteTelemetry(snapshot *telemetry.Snapshot) {
 	n.Sample = *snapshot.Node(n.node.Name)
-	n.NewInference = n.inference - n.Sample.CoveredInference
+	n.NewInference = n.inferencePods - n.Sample.CoveredInference
 	n.Measured = n.estimate(snapshot.CPURatio, snapshot.MemoryRatio)
 	n.Cautious = n.estimate(1, 1)
 	n.CarbonFactor = snapshot.CarbonFactorOf(n.node.Name, &n.Settings)
 }
 
+// countPods sets the fields that come from the node's pods.
 func (n *Node) countPods(pods []fwk.PodInfo) {
 	n.Empty = true
 	for _, info := range pods {
 		pod := info.GetPod()
 		n.Empty = n.Empty && apis.BelongsToNode(pod)
 		if apis.IsInference(pod) {
-			n.inference++
-			need, resources := apis.MemoryNeed(pod), info.CalculateResource()
+			n.inferencePods++
+			need := apis.MemoryNeed(pod)
+			resources := info.CalculateResource()
 			n.committed.Memory += share(need-float64(resources.Non0Mem), n.Allocatable.Memory)
 			n.UnseenMemory += max(need-float64(resources.Resource.GetMemory()), 0)
 		}
 	}
 }
 
+// estimate returns the node's present load, if pods use the given ratios of their requests.
 func (n *Node) estimate(cpuRatio, memoryRatio float64) Shares {
 	covered := n.SharesOf(n.Sample.Covered)
 	return Shares{
@@ -130,8 +141,8 @@ func (n *Node) estimate(cpuRatio, memoryRatio float64) Shares {
 	}
 }
 
-// estimate brings a sample up to date with the requests that came or went since, so that
-// a burst does not herd onto the node that looked idle half a minute ago.
+// estimate returns the present load of one resource: the sample, corrected for the requests that came
+// or went since. Otherwise a burst of pods would all go to the node that looked idle half a minute ago.
 func estimate(sample apis.Maybe, requested, covered, ratio float64) float64 {
 	if !sample.Known {
 		return ratio * requested

@@ -9,12 +9,14 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 )
 
-// A Pod is all that plugins read of the pod being placed. Its exported fields are its
-// signature, so a field added here is covered by batching without more ado.
+// A Pod is all that plugins read of the pod being placed. Its exported fields are its signature,
+// by which upstream batches like pods, so a field added here is covered by batching too.
 type Pod struct {
 	// Requests has upstream's non-zero defaults for what the pod leaves out.
 	Requests telemetry.Requests
-	Storage  int64
+	// Storage is its request for ephemeral storage, in bytes.
+	Storage int64
+	// Extended are its requests for extended resources, such as GPUs.
 	Extended map[v1.ResourceName]int64
 	Settings apis.PodSettings
 	// Stay is how it would hold a node that can sleep.
@@ -23,7 +25,7 @@ type Pod struct {
 	pod      *v1.Pod
 	exact    fwk.Resource
 	problems apis.Problems
-	poll     uint64
+	revision uint64
 }
 
 // Problems returns the pod's annotations and labels that were ignored.
@@ -37,10 +39,10 @@ func (f *Fleet) Sign(pod *v1.Pod) []fwk.SignFragment {
 	return []fwk.SignFragment{{Key: "wattpack.io/pod", Value: f.pod(pod)}}
 }
 
-// pod remembers the last pod, because every plugin asks about the same one in turn.
+// pod parses a pod. It remembers the last one, because every plugin asks about the same pod in turn.
 func (f *Fleet) pod(pod *v1.Pod) *Pod {
 	published := f.telemetry.Load()
-	if p := f.lastPod.Load(); p != nil && p.pod == pod && p.poll == published.poll {
+	if p := f.lastPod.Load(); p != nil && p.pod == pod && p.revision == published.revision {
 		return p
 	}
 	resources := telemetry.PodResource(pod)
@@ -49,7 +51,7 @@ func (f *Fleet) pod(pod *v1.Pod) *Pod {
 		Storage:  resources.Resource.GetEphemeralStorage(),
 		Extended: resources.Resource.GetScalarResources(),
 		Stay:     published.power.stayOf(pod),
-		poll:     published.poll,
+		revision: published.revision,
 		pod:      pod,
 		exact:    resources.Resource,
 	}

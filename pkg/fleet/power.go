@@ -61,18 +61,18 @@ func (f *Fleet) SetKeptOn(reasons map[string]string) {
 	}
 }
 
-// editPower publishes a change under a new number, so that every node's view is made again.
+// editPower publishes a change under a new revision, so that every node's view is made again.
 func (f *Fleet) editPower(edit func(*powerFacts)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	next := *f.telemetry.Load()
 	edit(&next.power)
 	next.power.edits++
-	next.poll++
+	next.revision++
 	f.telemetry.Store(&next)
 }
 
-// stayOf returns how a pod holds its node. One that has none yet is being placed by a profile of ours.
+// stayOf returns how a pod keeps its node awake.
 func (p *powerFacts) stayOf(pod *v1.Pod) pinning.Stay {
 	if !p.active || p.objects == nil {
 		return pinning.Stay{}
@@ -80,19 +80,21 @@ func (p *powerFacts) stayOf(pod *v1.Pod) pinning.Stay {
 	if neverMoves(pod) {
 		return pinning.StayOf(mobility.Facts{Pod: pod}, false)
 	}
-	known := pod.Spec.NodeName == "" || slices.Contains(p.profiles, pod.Spec.SchedulerName)
+	// A pod that has no node yet is being placed by a profile of ours.
+	knownScheduler := pod.Spec.NodeName == "" || slices.Contains(p.profiles, pod.Spec.SchedulerName)
 	drains := true
 	if p.settings != nil {
-		known = known || slices.Contains(p.settings.Drain.OtherSchedulers, pod.Spec.SchedulerName)
+		knownScheduler = knownScheduler || slices.Contains(p.settings.Drain.OtherSchedulers, pod.Spec.SchedulerName)
 		drains = p.settings.Drain.Enabled
 	}
-	return pinning.StayOf(mobility.Gather(pod, known, p.objects), drains)
+	return pinning.StayOf(mobility.Gather(pod, knownScheduler, p.objects), drains)
 }
 
 // neverMoves reports whether a pod is bare or a Job's, so that no other object bears on its stay.
 func neverMoves(pod *v1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return (owner == nil || owner.Kind == "Job") && !apis.BelongsToNode(pod)
+	isBareOrJob := owner == nil || owner.Kind == "Job"
+	return isBareOrJob && !apis.BelongsToNode(pod)
 }
 
 // notePower works out whether the node can sleep and, if so, what holds it awake.
@@ -103,19 +105,21 @@ func (n *Node) notePower(power *powerFacts, pods []fwk.PodInfo) {
 	}
 	facts := guard.Facts{Node: n.node, Status: *n.status, IdleWatts: apis.Known(float64(n.Machine.IdleWatts())), Config: power.settings}
 	for _, info := range pods {
-		// Other pods only delay a stop, and the guard would write a message for each.
+		// Only Wattpack's own pods can keep a node on for good. Others just delay a stop, and the
+		// guard would spend time on a message for each.
 		if pod := info.GetPod(); pod.Namespace == apis.Namespace {
 			facts.Pods = append(facts.Pods, pod)
 		}
 	}
-	if n.KeptOn = cmp.Or(guard.WhyKeptOn(facts), power.keptOn[n.node.Name]); n.KeptOn != "" {
+	n.KeptOn = cmp.Or(guard.WhyKeptOn(facts), power.keptOn[n.node.Name])
+	if n.KeptOn != "" {
 		return
 	}
 	n.CanSleep = true
 	n.windows = power.windowsOf(n.node.Name)
 	for _, info := range pods {
-		n.holds.Add(info.GetPod(), power.stayOf(info.GetPod()))
-		n.followsOwners = n.followsOwners || !neverMoves(info.GetPod())
+		n.pins.Add(info.GetPod(), power.stayOf(info.GetPod()))
+		n.dependsOnOwners = n.dependsOnOwners || !neverMoves(info.GetPod())
 	}
 }
 
@@ -132,7 +136,8 @@ func (p *powerFacts) windowsOf(node string) (windows []*apis.AwakeWindow) {
 	return windows
 }
 
-// inWindow is asked in each cycle, because a window opens without the node's view being made again.
+// inWindow reports whether a keepAwake window is open for the node. It is asked in each cycle,
+// because a window opens without the node's view being made again.
 func (n *Node) inWindow(now time.Time) bool {
 	return slices.ContainsFunc(n.windows, func(w *apis.AwakeWindow) bool { return w.OpenWithin(now, 0) })
 }

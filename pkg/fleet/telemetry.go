@@ -7,18 +7,19 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
 )
 
-// published is what a cycle pins: a snapshot, the facts of power management, and the number of the two.
+// published is the inputs that a cycle reads at its start. It is replaced whole, and never edited.
 type published struct {
 	snapshot *telemetry.Snapshot
 	power    powerFacts
-	poll     uint64
+	// revision goes up with each change to the snapshot or the power facts.
+	revision uint64
 }
 
 // SetTelemetry publishes a snapshot to the cycles that start from now on.
 func (f *Fleet) SetTelemetry(s *telemetry.Snapshot) {
 	f.mu.Lock()
 	last := f.telemetry.Load()
-	f.telemetry.Store(&published{snapshot: s, power: last.power, poll: last.poll + 1})
+	f.telemetry.Store(&published{snapshot: s, power: last.power, revision: last.revision + 1})
 	subscribers := f.subscribers
 	f.mu.Unlock()
 	for _, notify := range subscribers {

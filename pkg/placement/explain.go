@@ -16,7 +16,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/qps"
 )
 
-// An Explanation is one scheduling cycle laid open.
+// An Explanation tells how one scheduling cycle judged each node for a pod.
 type Explanation struct {
 	Profile string `json:"profile"`
 	// Best lists the nodes with the highest total. The scheduler picks one of them.
@@ -87,8 +87,7 @@ func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Exp
 	}
 	ctx = klog.NewContext(ctx, p.logger)
 	state := framework.NewCycleState()
-	cycle := p.Fleet.Cycle(state, pod)
-	cycle.Predictions = map[string]qps.Prediction{}
+	cycle := p.Fleet.StartCycle(state, pod, fleet.CycleOptions{Predictions: map[string]qps.Prediction{}})
 	filter := filterFor(ctx, f, state, pod)
 	e := &Explanation{Profile: profile, Best: []string{}, Plugins: []Plugin{}, Nodes: []Verdict{}}
 	var feasible []fwk.NodeInfo
@@ -99,7 +98,8 @@ func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Exp
 			return nil, status.AsError()
 		}
 		if v := verdict(cycle, info, status); v.Fits {
-			feasible, e.Nodes = append(feasible, info), append(e.Nodes, v)
+			feasible = append(feasible, info)
+			e.Nodes = append(e.Nodes, v)
 		} else {
 			rejected = append(rejected, v)
 		}
@@ -114,7 +114,8 @@ func (p *Placer) Explain(ctx context.Context, profile string, pod *v1.Pod) (*Exp
 	}
 	for i := range e.Nodes {
 		if prediction, ok := cycle.Predictions[e.Nodes[i].Node]; ok {
-			e.Class, e.Nodes[i].Prediction = cycle.Class.Workload, &prediction
+			e.Class = cycle.Class.Workload
+			e.Nodes[i].Prediction = &prediction
 		}
 	}
 	e.Nodes = append(e.Nodes, rejected...)
@@ -158,6 +159,7 @@ func filterFor(ctx context.Context, f framework.Framework, state fwk.CycleState,
 	}
 }
 
+// verdict describes a node after filtering. Its scores are filled in later.
 func verdict(cycle *fleet.Cycle, info fwk.NodeInfo, status *fwk.Status) Verdict {
 	node := cycle.Node(info)
 	step := cycle.Step(node, fleet.Measured)
@@ -170,7 +172,8 @@ func verdict(cycle *fleet.Cycle, info fwk.NodeInfo, status *fwk.Status) Verdict 
 		v.GPUs = &GPUVerdict{Resource: gpus.Resource, Free: max(gpus.Units-node.HeldGPUs, 0), Total: gpus.Units, CostWatts: node.Machine.GPUCharge(step)}
 	}
 	if !v.Fits {
-		v.RejectedBy, v.Reason = status.Plugin(), status.Message()
+		v.RejectedBy = status.Plugin()
+		v.Reason = status.Message()
 	}
 	return v
 }
@@ -185,7 +188,8 @@ func (e *Explanation) score(ctx context.Context, f framework.Framework, state fw
 		return status.AsError()
 	}
 	for i, result := range results {
-		e.Nodes[i].Total, e.Nodes[i].Scores = result.TotalScore, map[string]int64{}
+		e.Nodes[i].Total = result.TotalScore
+		e.Nodes[i].Scores = map[string]int64{}
 		for _, s := range result.Scores {
 			e.Nodes[i].Scores[s.Name] = s.Score
 		}
@@ -197,10 +201,12 @@ func (e *Explanation) score(ctx context.Context, f framework.Framework, state fw
 		}
 	}
 	for _, plugin := range f.ListPlugins().Score.Enabled {
-		if first, scored := e.Nodes[0].Scores[plugin.Name]; scored {
-			differs := slices.ContainsFunc(e.Nodes, func(v Verdict) bool { return v.Scores[plugin.Name] != first })
-			e.Plugins = append(e.Plugins, Plugin{plugin.Name, plugin.Weight, !differs})
+		first, scored := e.Nodes[0].Scores[plugin.Name]
+		if !scored {
+			continue
 		}
+		differs := slices.ContainsFunc(e.Nodes, func(v Verdict) bool { return v.Scores[plugin.Name] != first })
+		e.Plugins = append(e.Plugins, Plugin{Name: plugin.Name, Weight: plugin.Weight, Tied: !differs})
 	}
 	return nil
 }

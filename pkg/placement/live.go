@@ -18,7 +18,8 @@ import (
 // NewInformers returns informers of a real cluster for NewLive. Those of nodes and pods see
 // nothing, so that the Placer's are only the ones that its caller sets.
 func NewInformers(client kubernetes.Interface) informers.SharedInformerFactory {
-	factory, nothing := informers.NewSharedInformerFactory(client, 0), fake.NewSimpleClientset()
+	factory := informers.NewSharedInformerFactory(client, 0)
+	nothing := fake.NewSimpleClientset()
 	factory.InformerFor(&v1.Node{}, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
 		return coreinformers.NewNodeInformer(nothing, 0, cache.Indexers{})
 	})

@@ -44,10 +44,13 @@ type Placer struct {
 // New returns a Placer without nodes or pods, which lasts until ctx ends. others are the
 // further objects that plugins consult: volumes, claims, namespaces, ReplicaSets and so on.
 func New(ctx context.Context, config *profiles.Config, clock clock.PassiveClock, others ...runtime.Object) (*Placer, error) {
+	// Upstream's plugins read other objects only through informers. A fake clientset is the
+	// in-memory store that informers can list and watch.
 	client := fake.NewSimpleClientset(others...)
 	return build(ctx, config, clock, client, scheduler.NewInformerFactory(client, 0, nil), len(others) > 0)
 }
 
+// build makes a Placer. With start, it also starts the informers and waits for them.
 func build(ctx context.Context, config *profiles.Config, clock clock.PassiveClock, client kubernetes.Interface, factory informers.SharedInformerFactory, start bool) (*Placer, error) {
 	p := &Placer{Fleet: fleet.New(passive{clock}), snapshot: cache.NewEmptySnapshot(), nodes: map[string]*v1.Node{}}
 	ctx = klog.NewContext(ctx, p.logger)
@@ -100,11 +103,13 @@ func (p *Placer) Place(ctx context.Context, profile string, pod *v1.Pod) (string
 	return p.schedule(ctx, f, pod)
 }
 
+// schedule runs one cycle of upstream's algorithm. A pod that fits no node is no error.
 func (p *Placer) schedule(ctx context.Context, f framework.Framework, pod *v1.Pod) (string, error) {
 	// Without a signature there is no batching, which reads the wall clock.
 	queued := &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{Pod: pod}}
 	result, err := p.scheduler.SchedulePod(klog.NewContext(ctx, p.logger), f, framework.NewCycleState(), queued)
-	if unfit := (*framework.FitError)(nil); errors.As(err, &unfit) || errors.Is(err, scheduler.ErrNoNodesAvailable) {
+	var unfit *framework.FitError
+	if errors.As(err, &unfit) || errors.Is(err, scheduler.ErrNoNodesAvailable) {
 		return "", nil
 	}
 	return result.SuggestedHost, err
@@ -119,6 +124,7 @@ func (p *Placer) Before(profile string, a, b *v1.Pod) bool {
 	return ok && f.QueueSortFunc()(queued(a), queued(b))
 }
 
+// prepare returns a profile's framework, with the snapshot brought up to date for a cycle.
 func (p *Placer) prepare(profile string) (framework.Framework, error) {
 	f, ok := p.scheduler.Profiles[profile]
 	if !ok {

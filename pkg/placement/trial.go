@@ -8,6 +8,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/wattpack/wattpack/pkg/fleet"
 )
 
 // A Trial asks "what if?": it changes a Placer's cluster in steps that can be taken back.
@@ -44,12 +46,15 @@ func (t *Trial) Remove(pod *v1.Pod) {
 	t.do(t.placer.RemovePod(pod), func() error { return t.placer.AddPod(pod) })
 }
 
+// do records the outcome of a step and, if it succeeded, how to take it back.
 func (t *Trial) do(err error, undo func() error) {
-	if t.fail(err); err == nil {
+	t.fail(err)
+	if err == nil {
 		t.undo = append(t.undo, undo)
 	}
 }
 
+// fail keeps err if it is the first. A nil err changes nothing.
 func (t *Trial) fail(err error) {
 	if t.err == nil {
 		t.err = err
@@ -60,7 +65,8 @@ func (t *Trial) fail(err error) {
 // that pod alone, which then fits nowhere.
 func (t *Trial) Place(pod *v1.Pod) string {
 	f, err := t.placer.prepare(t.profile(pod))
-	if t.fail(err); t.err != nil {
+	t.fail(err)
+	if t.err != nil {
 		return ""
 	}
 	node, err := t.placer.schedule(t.ctx, f, onNode(pod, ""))
@@ -74,21 +80,25 @@ func (t *Trial) Place(pod *v1.Pod) string {
 // It scores nothing, and so is far cheaper than Place. It ignores reserves.
 func (t *Trial) FirstFit(pod *v1.Pod, nodes iter.Seq[string]) string {
 	f, err := t.placer.prepare(t.profile(pod))
-	if t.fail(err); t.err != nil {
+	t.fail(err)
+	if t.err != nil {
 		return ""
 	}
-	state, anew := framework.NewCycleState(), onNode(pod, "")
-	t.placer.Fleet.Cycle(state, anew).HasReserves = false
-	filter := filterFor(klog.NewContext(t.ctx, t.placer.logger), f, state, anew)
+	state := framework.NewCycleState()
+	unbound := onNode(pod, "")
+	t.placer.Fleet.StartCycle(state, unbound, fleet.CycleOptions{IgnoreReserves: true})
+	filter := filterFor(klog.NewContext(t.ctx, t.placer.logger), f, state, unbound)
 	for name := range nodes {
 		// A plugin's error is about this pod alone, such as a claim that is missing.
-		if info, err := t.placer.snapshot.Get(name); err == nil && filter(info).IsSuccess() {
+		info, err := t.placer.snapshot.Get(name)
+		if err == nil && filter(info).IsSuccess() {
 			return name
 		}
 	}
 	return ""
 }
 
+// profile returns the name of the profile that judges a pod.
 func (t *Trial) profile(pod *v1.Pod) string {
 	if _, ours := t.placer.scheduler.Profiles[pod.Spec.SchedulerName]; ours {
 		return pod.Spec.SchedulerName
@@ -101,8 +111,10 @@ func (t *Trial) Mark() int { return len(t.undo) }
 
 // Undo takes back every step since a mark.
 func (t *Trial) Undo(mark int) {
-	for ; len(t.undo) > mark; t.undo = t.undo[:len(t.undo)-1] {
-		t.err = errors.Join(t.err, t.undo[len(t.undo)-1]())
+	for len(t.undo) > mark {
+		last := len(t.undo) - 1
+		t.err = errors.Join(t.err, t.undo[last]())
+		t.undo = t.undo[:last]
 	}
 }
 
@@ -112,8 +124,10 @@ func (t *Trial) End() error {
 	return t.err
 }
 
+// onNode returns a shallow copy of a pod that is bound to a node, or to none if that is "".
 func onNode(pod *v1.Pod, node string) *v1.Pod {
 	moved := *pod
-	moved.Spec.NodeName, moved.Status.NominatedNodeName = node, ""
+	moved.Spec.NodeName = node
+	moved.Status.NominatedNodeName = ""
 	return &moved
 }

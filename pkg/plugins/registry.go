@@ -27,7 +27,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/plugins/wakefirst"
 )
 
-// Constructors have no side effects, so making a plugin is also how its args are checked.
+// constructors make the plugins, by name. They must have no side effects, because making a
+// plugin is also how its args are checked.
 var constructors = map[string]func(plugin.Setup) (fwk.Plugin, field.ErrorList){
 	deadline.Name:                 deadline.New,
 	densepackingdpm.Name:          densepackingdpm.New,

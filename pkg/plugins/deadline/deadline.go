@@ -41,13 +41,14 @@ func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	return &deadline{Base: setup.Base(), handle: setup.Handle, retries: setup.Retries()}, setup.Decode(&metav1.TypeMeta{})
 }
 
-// Less is upstream's order until the first deadline. From then on a retry no longer sends a
-// pod to the back, where a stream of deadlines would starve it.
+// Less orders the queue by priority, and then by latest start. Until it has seen a deadline it keeps upstream's
+// order. From then on a retry no longer sends a pod to the back, where a stream of deadlines would starve it.
 func (d *deadline) Less(a, b fwk.QueuedEntityInfo) bool {
 	if a.GetPriority() != b.GetPriority() {
 		return a.GetPriority() > b.GetPriority()
 	}
-	first, second := d.podOf(a), d.podOf(b)
+	first := d.podOf(a)
+	second := d.podOf(b)
 	if d.inUse.Load() {
 		if order := apis.QueueTime(first).Compare(apis.QueueTime(second)); order != 0 {
 			return order < 0
@@ -56,7 +57,8 @@ func (d *deadline) Less(a, b fwk.QueuedEntityInfo) bool {
 	return a.GetTimestamp().Before(b.GetTimestamp())
 }
 
-// podOf gives a group of pods a stand-in without a deadline.
+// podOf returns the pod to order a queue's entry by, and notes if it has a deadline. A group of
+// pods gets a stand-in without one.
 func (d *deadline) podOf(entity fwk.QueuedEntityInfo) *v1.Pod {
 	single, ok := entity.(interface{ GetPod() *v1.Pod })
 	if !ok {
@@ -69,7 +71,7 @@ func (d *deadline) podOf(entity fwk.QueuedEntityInfo) *v1.Pod {
 	return pod
 }
 
-// PreFilter spares a cluster without a reserve the filter's cost.
+// PreFilter skips the filter in a cluster without a reserve, and for DaemonSet and static pods.
 func (d *deadline) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
 	if !d.Fleet.Cycle(state, pod).HasReserves || apis.BelongsToNode(pod) {
 		return nil, skip
@@ -79,14 +81,20 @@ func (d *deadline) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.Po
 
 func (*deadline) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
 
+// Filter rejects a node if the pod would take its reserved room, and can still afford to wait for a wake.
 func (d *deadline) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod, info fwk.NodeInfo) *fwk.Status {
 	cycle := d.Fleet.Cycle(state, pod)
 	reserve := &cycle.Node(info).Reserve
-	if !cycle.HasReserves || !cycle.Now.Before(reserve.Expires) || corev1.PodPriority(pod) > reserve.Priority || !intrudes(cycle.Pod.Exact(), info, reserve) {
+	if !cycle.HasReserves || !cycle.Now.Before(reserve.Expires) {
+		return nil
+	}
+	if corev1.PodPriority(pod) > reserve.Priority || !intrudes(cycle.Pod.Exact(), info, reserve) {
 		return nil
 	}
 	opens := reserve.OpensTo(pod)
-	if !opens.After(cycle.Now) || pod.Status.NominatedNodeName == info.Node().Name || d.preempting(info) {
+	isUrgent := !opens.After(cycle.Now)
+	isNominated := pod.Status.NominatedNodeName == info.Node().Name
+	if isUrgent || isNominated || d.preempting(info) {
 		return nil
 	}
 	d.retries.At(opens, cycle.Now, pod)
@@ -95,13 +103,14 @@ func (d *deadline) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod, 
 
 // intrudes reports whether a pod would take room that is reserved.
 func intrudes(wants fwk.Resource, info fwk.NodeInfo, reserve *apis.Reserve) bool {
-	has, used := info.GetAllocatable(), info.GetRequested()
+	has := info.GetAllocatable()
+	used := info.GetRequested()
 	return wants.GetMilliCPU() > max(has.GetMilliCPU()-used.GetMilliCPU()-reserve.MilliCPU, 0) ||
 		wants.GetMemory() > max(has.GetMemory()-used.GetMemory()-reserve.Memory, 0)
 }
 
-// preempting reports a copy of a node from which victims have been taken. No pod is to be
-// evicted for the reserve's sake.
+// preempting reports whether info is preemption's copy of a node, from which victims have been
+// taken. The filter passes such a copy, so that no pod is evicted for the reserve's sake.
 func (d *deadline) preempting(info fwk.NodeInfo) bool {
 	whole, err := d.handle.SnapshotSharedLister().NodeInfos().Get(info.Node().Name)
 	return err == nil && len(info.GetPods()) < len(whole.GetPods())

@@ -65,10 +65,12 @@ func (s *addedScorer) Score(_ context.Context, state fwk.CycleState, pod *v1.Pod
 	return int64(energy.Clamp(cost*1e9, 1, maxCost)), nil
 }
 
+// maxCost is the highest raw score, which fits an int64.
 const maxCost = 1 << 62
 
 func (s *addedScorer) ScoreExtensions() fwk.ScoreExtensions { return s }
 
+// NormalizeScore gives the cheapest node 100, and one that costs twice as much 50.
 func (*addedScorer) NormalizeScore(_ context.Context, _ fwk.CycleState, _ *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
 	cheapest := int64(math.MaxInt64)
 	for _, s := range scores {

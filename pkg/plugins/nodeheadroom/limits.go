@@ -35,7 +35,9 @@ func readLimits(setup plugin.Setup) (limits, field.ErrorList) {
 		errs = append(errs, setup.Within("maxTemperature", *l.MaxTemperature, 20, 150)...)
 	}
 	disk, err := quantity.Parse(l.MinFreeDisk.String(), quantity.Largest)
-	if l.minFreeBytes = disk.AsApproximateFloat64(); err != nil || l.minFreeBytes != 0 && l.minFreeBytes < 1e6 {
+	l.minFreeBytes = disk.AsApproximateFloat64()
+	tooSmall := l.minFreeBytes != 0 && l.minFreeBytes < 1e6
+	if err != nil || tooSmall {
 		errs = append(errs, field.Invalid(setup.Path.Child("minFreeDisk"), l.MinFreeDisk.String(), "must be 0, or a quantity from 1M up, such as 2G"))
 	}
 	return l, errs
@@ -43,7 +45,7 @@ func readLimits(setup plugin.Setup) (limits, field.ErrorList) {
 
 // check returns nil if the node has room. What is unknown passes.
 func (l *limits) check(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
-	// No victim's leaving mends these two.
+	// Preempting pods would free no disk and cool no CPU, so these two are unresolvable.
 	if disk := node.Sample.FreeDisk; disk.Known && disk.Value < l.minFreeBytes {
 		return reject(fwk.UnschedulableAndUnresolvable, "free disk is %.2f GB, under %.3g GB %s", disk.Value/1e9, l.minFreeBytes/1e9, hintFor(node, telemetry.FreeDisk))
 	}
@@ -67,7 +69,8 @@ func (l *limits) check(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
 	return nil
 }
 
-// checkMemoryNeed holds even where memory is not measured, since no other filter knows of MEM_REQ.
+// checkMemoryNeed returns nil if the node's memory covers the pod, counting every MEM_REQ label.
+// It applies even where memory is not measured, since no other filter knows of that label.
 func checkMemoryNeed(node *fleet.Node, pod *fleet.Pod) *fwk.Status {
 	const slack = 1 // byte, for rounding
 	unpromised := node.Allocatable.Memory - node.PromisedMemory
@@ -91,7 +94,8 @@ const rounding = 1e-9
 // drawWith returns the higher of what the node's curve and its meter predict with the pod
 // fully busy, or 0 if it has neither, and names which it was. A meter may cover only CPU and DRAM.
 func drawWith(node *fleet.Node, pod *fleet.Pod) (watts energy.Watts, source string) {
-	curve, sample := node.Machine.Curve, &node.Sample
+	curve := node.Machine.Curve
+	sample := &node.Sample
 	after := curve.At(node.Cautious.CPU + node.SharesOf(pod.Requests).CPU)
 	if node.Machine.Source != energy.Guessed {
 		watts = after

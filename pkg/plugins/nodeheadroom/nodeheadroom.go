@@ -19,8 +19,10 @@ const Name = "NodeHeadroom"
 
 type filter struct {
 	plugin.Base
-	limits    limits
+	limits limits
+	// activator is nil where the plugin runs without a framework, and so without a queue.
 	activator fwk.PodActivator
+	subscribe sync.Once
 
 	mu sync.Mutex
 	// rejected holds, by UID, the pods turned away since the last snapshot.
@@ -36,21 +38,28 @@ var (
 func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	limits, errs := readLimits(setup)
 	f := &filter{Base: setup.Base(), limits: limits, activator: setup.Handle, rejected: map[string]*v1.Pod{}}
-	if setup.Handle != nil {
-		setup.Fleet.OnTelemetry(f.retry)
-	}
 	return f, errs
 }
 
+// Filter rejects a node that is over one of the limits.
 func (f *filter) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod, info fwk.NodeInfo) *fwk.Status {
 	cycle := f.Fleet.Cycle(state, pod)
 	status := f.limits.check(cycle.Node(info), cycle.Pod)
 	if status != nil {
-		f.mu.Lock()
-		f.rejected[string(pod.UID)] = pod
-		f.mu.Unlock()
+		f.retryOnNextSnapshot(pod)
 	}
 	return status
+}
+
+// retryOnNextSnapshot remembers a rejected pod. The first one starts the plugin following telemetry.
+func (f *filter) retryOnNextSnapshot(pod *v1.Pod) {
+	if f.activator == nil {
+		return
+	}
+	f.subscribe.Do(func() { f.Fleet.OnTelemetry(f.retry) })
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.rejected[string(pod.UID)] = pod
 }
 
 // retry requeues the rejected pods on new metrics, of which upstream knows nothing: it

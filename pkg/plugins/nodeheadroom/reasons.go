@@ -40,7 +40,8 @@ func hintFor(node *fleet.Node, signal telemetry.Signal) string {
 	return hint(sourceOf(node, signal), overrides[signal])
 }
 
-// overloaded gives whole percents, since each new reason is a write to the pod's status.
+// overloaded rejects a node for its CPU or memory load. It gives whole percents, since each new
+// reason is a write to the pod's status.
 func overloaded(what string, load, measured, limit float64, hint string) *fwk.Status {
 	var detail string
 	if load-measured >= 1 {

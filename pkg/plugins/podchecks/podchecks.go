@@ -49,6 +49,8 @@ func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	}, setup.Decode(&metav1.TypeMeta{})
 }
 
+// PreFilter waits for the first telemetry, and warns of the pod's settings. It rejects only a
+// pod with resource claims that this scheduler cannot allocate.
 func (c *checker) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
 	c.Fleet.AwaitTelemetry(ctx)
 	if problems := c.Fleet.Cycle(state, pod).Pod.Problems(); len(problems) > 0 {
@@ -69,6 +71,7 @@ func (c *checker) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.P
 	return nil, skip
 }
 
+// warn records an Event on a pod, once for each note and each pod or workload that it is about.
 func (c *checker) warn(pod *v1.Pod, about types.UID, reason, note string) {
 	key := [2]string{string(about), note}
 	if _, seen := c.warned.Get(key); !seen {

@@ -8,12 +8,14 @@ import (
 
 // predict brings the node's readings up to date with the pods placed since, and asks the model.
 func predict(p *qps.Predictor, node *fleet.Node, othersHaveLoad bool) qps.Prediction {
-	busiest, appetite := p.CPU.Inputs[0].Max, p.Appetite()
+	busiest := p.CPU.Inputs[0].Max
+	appetite := p.Appetite()
 	before := qps.Readings{CPU: 100 * node.Cautious.CPU, Memory: 100 * node.Cautious.Memory, Temperature: node.Sample.Temperature}
 	sampled := 100 * node.Sample.CPU.Value
 	// A node must not look idle for want of data.
 	if othersHaveLoad && !node.Sample.CPU.Known {
-		sampled, before.CPU = busiest, max(before.CPU, busiest)
+		sampled = busiest
+		before.CPU = max(before.CPU, busiest)
 	}
 	if othersHaveLoad && !node.Sample.Memory.Known {
 		before.Memory = max(before.Memory, p.Memory.Inputs[0].Max)
@@ -34,8 +36,8 @@ func predict(p *qps.Predictor, node *fleet.Node, othersHaveLoad bool) qps.Predic
 // minWatts keeps a flat curve from dividing.
 const minWatts = 0.1
 
-// addedWatts charges at least the workload's appetite: on a saturated device the load
-// cannot rise, which would otherwise make the work look free.
+// addedWatts returns what the pod would add to the node's draw. It charges at least for the workload's
+// appetite for CPU: on a saturated device the load cannot rise, which would make the work look free.
 func addedWatts(p *qps.Predictor, prediction qps.Prediction, node *fleet.Node, othersHaveLoad bool) float64 {
 	rise := max(prediction.During.CPU-prediction.Before.CPU, p.Appetite())
 	watts := node.Machine.Draw(energy.Step{Load: (prediction.During.CPU - rise) / 100, Added: rise / 100})

@@ -83,6 +83,7 @@ func (s *scorer) Score(_ context.Context, state fwk.CycleState, pod *v1.Pod, inf
 
 func (s *scorer) ScoreExtensions() fwk.ScoreExtensions { return s }
 
+// NormalizeScore gives the best node 100, and the others their share of that.
 func (*scorer) NormalizeScore(_ context.Context, _ fwk.CycleState, _ *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
 	best := int64(1)
 	for _, s := range scores {

@@ -52,7 +52,8 @@ func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 
 func (s *scorer) Score(_ context.Context, state fwk.CycleState, pod *v1.Pod, info fwk.NodeInfo) (int64, *fwk.Status) {
 	var buffer plugin.Buffer
-	return plugin.Score(s.similarity(s.space.Measure(&buffer, s.Fleet.Cycle(state, pod).Pod, info))), nil
+	dimensions := s.space.Measure(&buffer, s.Fleet.Cycle(state, pod).Pod, info)
+	return plugin.Score(s.similarity(dimensions)), nil
 }
 
 // similarity is the weighted mean of (v·p)/Σp and cos(v, p), or 0 if either vector is zero.

@@ -38,7 +38,8 @@ func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 
 func (s *scorer) Score(_ context.Context, state fwk.CycleState, pod *v1.Pod, info fwk.NodeInfo) (int64, *fwk.Status) {
 	var buffer plugin.Buffer
-	return plugin.Score(bestFit(s.space.Measure(&buffer, s.Fleet.Cycle(state, pod).Pod, info))), nil
+	dimensions := s.space.Measure(&buffer, s.Fleet.Cycle(state, pod).Pod, info)
+	return plugin.Score(bestFit(dimensions)), nil
 }
 
 // bestFit is 1 − ‖1 − r − p‖₂ / √d, with each square weighted: 1 for an exact fit.

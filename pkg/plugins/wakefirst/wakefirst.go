@@ -37,21 +37,25 @@ var _ fwk.PostFilterPlugin = (*deferrer)(nil)
 func New(setup plugin.Setup) (fwk.Plugin, field.ErrorList) {
 	a := args{MaxWait: apis.For(5 * time.Minute)}
 	errs := setup.Decode(&a)
-	return &deferrer{Base: setup.Base(), args: a, handle: setup.Handle, retries: setup.Retries()}, append(errs, a.MaxWait.Within(setup.Path.Child("maxWait"), 0, time.Hour)...)
+	errs = append(errs, a.MaxWait.Within(setup.Path.Child("maxWait"), 0, time.Hour)...)
+	return &deferrer{Base: setup.Base(), args: a, handle: setup.Handle, retries: setup.Retries()}, errs
 }
 
-// PostFilter ends the chain by UnschedulableAndUnresolvable, and passes the pod on by Unschedulable.
+// PostFilter stops preemption while the pod can wait and a wake would help it. It returns
+// UnschedulableAndUnresolvable to end the chain of PostFilter plugins, and Unschedulable to pass the pod on.
 func (d *deferrer) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
 	cycle := d.Fleet.Cycle(state, pod)
 	until := d.patientUntil(pod, cycle.Now)
-	if !cycle.PowerActive || !until.After(cycle.Now) || pod.Status.NominatedNodeName != "" || !d.wakeHelps(ctx, state, pod, statuses) {
+	canWait := until.After(cycle.Now) && pod.Status.NominatedNodeName == ""
+	if !cycle.PowerActive || !canWait || !d.wakeHelps(ctx, state, pod, statuses) {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
 	}
 	d.retries.At(until, cycle.Now, pod)
 	return nil, fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "waiting for a sleeping node to wake.")
 }
 
-// patientUntil leaves a pod with a deadline the time for its victims to end.
+// patientUntil returns when the pod stops waiting for a wake. One with a deadline stops early
+// enough for its victims to end.
 func (d *deferrer) patientUntil(pod *v1.Pod, now time.Time) time.Time {
 	until := pendingSince(pod, now).Add(d.MaxWait.Duration)
 	if due := apis.DeadlineOf(pod); !due.IsZero() {
@@ -62,7 +66,7 @@ func (d *deferrer) patientUntil(pod *v1.Pod, now time.Time) time.Time {
 	return until
 }
 
-// pendingSince does not count the time for which a pod was held.
+// pendingSince returns when the pod began to wait for a node. The time for which it was held does not count.
 func pendingSince(pod *v1.Pod, now time.Time) time.Time {
 	for _, c := range pod.Status.Conditions {
 		if c.Type == v1.PodScheduled && c.Reason == v1.PodReasonUnschedulable {
@@ -72,7 +76,8 @@ func pendingSince(pod *v1.Pod, now time.Time) time.Time {
 	return apis.ArrivalTime(pod, now)
 }
 
-// wakeHelps also reports a pod that only a reserve keeps out, which the planner moves if no wake serves it.
+// wakeHelps reports whether the pod would fit a node that can be woken. It is also true if only
+// a reserve keeps the pod out, because the planner moves the reserve if no wake serves the pod.
 func (d *deferrer) wakeHelps(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) bool {
 	nodes, err := d.handle.SnapshotSharedLister().NodeInfos().List()
 	if err != nil {
@@ -96,5 +101,8 @@ func (d *deferrer) wakeHelps(ctx context.Context, state fwk.CycleState, pod *v1.
 // mayGainRoom reports whether a node can be woken, or has been and still awaits its devices.
 func mayGainRoom(node *v1.Node) bool {
 	status := apis.PowerStatusOf(node)
-	return status.AwaitsDevices() || (apis.HasSleepTaint(node) && status.State != apis.Failed)
+	if status.AwaitsDevices() {
+		return true
+	}
+	return apis.HasSleepTaint(node) && status.State != apis.Failed
 }

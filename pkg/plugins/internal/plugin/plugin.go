@@ -25,7 +25,7 @@ type Setup struct {
 	Handle fwk.Handle
 }
 
-// Base is embedded by every plugin.
+// Base gives a plugin its name, its Fleet and its pod signature. Every plugin embeds it.
 type Base struct {
 	Fleet *fleet.Fleet
 	name  string
@@ -47,7 +47,7 @@ func (b Base) SignPod(_ context.Context, pod *v1.Pod) ([]fwk.SignFragment, *fwk.
 // ScoreExtensions is the default for scores that need no normalising.
 func (Base) ScoreExtensions() fwk.ScoreExtensions { return nil }
 
-// Score turns a share into a score from 0 to 100, whatever it is given.
+// Score turns a share into a score from 0 to 100. A share outside 0 to 1 is clamped, and NaN scores 0.
 func Score(share float64) int64 {
 	return int64(math.Round(energy.Clamp(share, 0, 1) * float64(fwk.MaxScore)))
 }

@@ -33,10 +33,12 @@ func (r *Retries) At(when, now time.Time, pod *v1.Pod) {
 		return
 	}
 	r.timed.Store(pod.UID, when)
-	if !r.setup.Fleet.After(when.Sub(now), func() {
+	retry := func() {
 		r.timed.CompareAndDelete(pod.UID, when)
 		r.setup.Handle.Activate(klog.Background(), map[string]*v1.Pod{string(pod.UID): pod})
-	}) {
+	}
+	started := r.setup.Fleet.After(when.Sub(now), retry)
+	if !started {
 		r.timed.Delete(pod.UID)
 	}
 }

@@ -72,7 +72,8 @@ type Buffer [maxDimensions]Dimension
 // Measure returns the pod's and the node's vectors, in buffer. A resource that the node
 // lacks drops out.
 func (s Space) Measure(buffer *Buffer, pod *fleet.Pod, info fwk.NodeInfo) []Dimension {
-	has, held := info.GetAllocatable(), info.GetNonZeroRequested()
+	has := info.GetAllocatable()
+	held := info.GetNonZeroRequested()
 	dimensions := buffer[:0]
 	add := func(a axis, allocatable, node int64, pod float64) {
 		if whole := float64(allocatable); whole > 0 {
@@ -82,10 +83,11 @@ func (s Space) Measure(buffer *Buffer, pod *fleet.Pod, info fwk.NodeInfo) []Dime
 	add(s[0], has.GetMilliCPU(), held.GetMilliCPU(), pod.Requests.CPU*1000)
 	add(s[1], has.GetMemory(), held.GetMemory(), pod.Requests.Memory)
 	for _, a := range s[2:] {
-		if held := info.GetRequested(); a.name == v1.ResourceEphemeralStorage {
-			add(a, has.GetEphemeralStorage(), held.GetEphemeralStorage(), float64(pod.Storage))
+		requested := info.GetRequested()
+		if a.name == v1.ResourceEphemeralStorage {
+			add(a, has.GetEphemeralStorage(), requested.GetEphemeralStorage(), float64(pod.Storage))
 		} else {
-			add(a, has.GetScalarResources()[a.name], held.GetScalarResources()[a.name], float64(pod.Extended[a.name]))
+			add(a, has.GetScalarResources()[a.name], requested.GetScalarResources()[a.name], float64(pod.Extended[a.name]))
 		}
 	}
 	return dimensions
