@@ -6,9 +6,11 @@ import (
 	"time"
 )
 
+// never is a time after all others, for what is not due.
 const never = time.Duration(math.MaxInt64)
 
-// An agenda holds what is due later. Things due at one time come in the order added.
+// An agenda is the simulator's timers: what is due later, by virtual time. Things due at one
+// time come in the order added.
 type agenda struct {
 	items items
 	added int
@@ -25,6 +27,7 @@ func (a *agenda) add(at time.Duration, do func() error) {
 	heap.Push(&a.items, item{at, a.added, do})
 }
 
+// next returns when the first item is due, or never.
 func (a *agenda) next() time.Duration {
 	if len(a.items) == 0 {
 		return never
@@ -34,12 +37,16 @@ func (a *agenda) next() time.Duration {
 
 func (a *agenda) pop() func() error { return heap.Pop(&a.items).(item).do }
 
+// items implements heap.Interface.
 type items []item
 
 func (s items) Len() int      { return len(s) }
 func (s items) Swap(i, j int) { s[i], s[j] = s[j], s[i] }
 func (s items) Less(i, j int) bool {
-	return s[i].at < s[j].at || s[i].at == s[j].at && s[i].order < s[j].order
+	if s[i].at != s[j].at {
+		return s[i].at < s[j].at
+	}
+	return s[i].order < s[j].order
 }
 func (s *items) Push(x any) { *s = append(*s, x.(item)) }
 func (s *items) Pop() any {

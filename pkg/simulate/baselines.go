@@ -42,7 +42,8 @@ func configFor(users *profiles.Config, profile string) (*profiles.Config, error)
 			continue
 		}
 		for _, p := range c.Profiles {
-			if names = append(names, p.SchedulerName); p.SchedulerName == profile {
+			names = append(names, p.SchedulerName)
+			if p.SchedulerName == profile {
 				only := *c.KubeSchedulerConfiguration
 				only.Profiles = []config.KubeSchedulerProfile{p}
 				return &profiles.Config{KubeSchedulerConfiguration: &only}, nil

@@ -24,6 +24,7 @@ const (
 	gpuPrices  = 64
 )
 
+// A bound gives the least watts with which a fleet could serve a demand.
 type bound struct {
 	nodes                        []*node
 	greatestUsage, leastGPUUsage float64
@@ -40,15 +41,16 @@ type bound struct {
 // netDraws are the fleet's least net draw at each price of a byte and of a core.
 type netDraws [bytePrices][corePrices]float64
 
+// newBound chooses the prices to try, from zero up to one at which every node would take all the load it can.
 func newBound(nodes []*node, greatestUsage, leastGPUUsage float64) *bound {
 	b := &bound{nodes: nodes, greatestUsage: greatestUsage, leastGPUUsage: leastGPUUsage}
 	var dearestCore, dearestByte, dearestGPU float64
 	var gpuWork []float64
 	for _, n := range nodes {
 		full := float64(n.machine.Curve.At(1))
-		if n.size.cpu > 0 && n.size.memory > 0 && greatestUsage > 0 {
-			dearestCore = max(dearestCore, 2*full/(float64(n.size.cpu)/1000*greatestUsage))
-			dearestByte = max(dearestByte, full/float64(n.size.memory))
+		if n.allocatable.milliCPU > 0 && n.allocatable.memory > 0 && greatestUsage > 0 {
+			dearestCore = max(dearestCore, 2*full/(float64(n.allocatable.milliCPU)/1000*greatestUsage))
+			dearestByte = max(dearestByte, full/float64(n.allocatable.memory))
 		}
 		if n.gpus > 0 {
 			work := float64(n.machine.GPUs.WorkWatts(1))
@@ -65,12 +67,14 @@ func newBound(nodes []*node, greatestUsage, leastGPUUsage float64) *bound {
 	return b
 }
 
+// spreadPrices fills prices from 0 to dearest. A higher crowding puts more of them near 0.
 func spreadPrices(prices []float64, dearest, crowding float64) {
 	for i := range prices {
 		prices[i] = dearest * math.Pow(float64(i)/float64(len(prices)-1), crowding)
 	}
 }
 
+// netsAt returns the fleet's net draws at one price of a GPU, by its index.
 func (b *bound) netsAt(gpuPrice int) *netDraws {
 	if b.nets[gpuPrice] == nil {
 		b.nets[gpuPrice] = &netDraws{}
@@ -81,6 +85,7 @@ func (b *bound) netsAt(gpuPrice int) *netDraws {
 	return b.nets[gpuPrice]
 }
 
+// add adds one node's least net draw, asleep or awake, at each price of a byte and of a core.
 func (b *bound) add(net *netDraws, n *node, perGPU float64) {
 	asleep := math.Inf(1)
 	if n.settings.MaySleep {
@@ -89,9 +94,9 @@ func (b *bound) add(net *netDraws, n *node, perGPU float64) {
 	surcharge := (float64(n.machine.GPUs.WorkWatts(1)) - b.frugalGPU) * b.leastGPUUsage
 	gpuIncome := max(perGPU-surcharge, 0) * float64(n.gpus)
 	for i, perCore := range b.perCore {
-		awake := leastNet(n.machine.Curve, perCore*float64(n.size.cpu)/1000, b.greatestUsage) - gpuIncome
+		awake := leastNet(n.machine.Curve, perCore*float64(n.allocatable.milliCPU)/1000, b.greatestUsage) - gpuIncome
 		for j, perByte := range b.perByte {
-			net[j][i] += min(asleep, awake-perByte*float64(n.size.memory))
+			net[j][i] += min(asleep, awake-perByte*float64(n.allocatable.memory))
 		}
 	}
 }

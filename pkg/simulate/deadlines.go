@@ -9,7 +9,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
 
-// declarations are the annotations that tell policies all that they may know of a pod's duration.
+// declarations returns the annotations by which a pod declares its deadline and its runtime.
+// They are all that policies may know of its duration.
 func declarations(row *trace.Pod, ignoreDeadline bool) map[string]string {
 	switch {
 	case row.Deadline > 0 && !ignoreDeadline:
@@ -21,19 +22,12 @@ func declarations(row *trace.Pod, ignoreDeadline bool) map[string]string {
 	return nil
 }
 
-// comesBefore is the order of the profile's queue.
-func (r *run) comesBefore(a, b *pod) bool { return r.placer.Before(r.Profile, a.object, b.object) }
-
-func (r *run) enqueue(p *pod) {
-	p.queuedAt = r.now
-	r.pending.add(p)
-	r.noteChange()
-}
-
+// publishReserves writes the planner's reserves on the nodes, as the controller does.
 func (r *run) publishReserves(changes []power.Reservation) {
 	for _, c := range changes {
 		n := r.byName[c.Node.Object.Name]
-		n.view.Reserve, r.retry = c.Reserve, true
+		n.view.Reserve = c.Reserve
+		r.retry = true
 		r.setObject(n, apis.WithAnnotation(n.object, apis.ReserveKey, c.Reserve.String()))
 	}
 }
@@ -53,20 +47,23 @@ func (r *run) noteReserve() (changed bool) {
 
 func (n *node) hasReserve() bool { return !n.view.Reserve.Expires.IsZero() }
 
+// isKeptFromReserve reports whether there is a reserve that the pod is not yet urgent enough to take.
 func (r *run) isKeptFromReserve(p *pod) bool {
 	return !r.reserve.Expires.IsZero() && r.reserve.OpensTo(p.object).After(r.clock.Now())
 }
 
-// retryWhenUrgent does what the Deadline plugin's timer does in a scheduler.
+// retryWhenUrgent has a pending pod tried again when the reserve opens to it. In a scheduler,
+// the Deadline plugin's timer does this.
 func (r *run) retryWhenUrgent(p *pod) {
 	if r.reserve.Expires.IsZero() || p.retryAt > r.now {
 		return
 	}
-	if p.retryAt = r.reserve.OpensTo(p.object).Sub(epoch); p.retryAt > r.now {
+	p.retryAt = r.reserve.OpensTo(p.object).Sub(epoch)
+	if p.retryAt > r.now {
 		r.agenda.add(p.retryAt, func() error {
 			p.tried = false
 			if p.block != nil {
-				p.block.untried = true
+				p.block.hasUntried = true
 			}
 			return nil
 		})

@@ -29,6 +29,7 @@ type Event struct {
 	Node, Pod string
 }
 
+// emit tells OnEvent of an event on a node. p is nil for one that concerns no pod.
 func (r *run) emit(kind EventKind, n *node, p *pod) {
 	if r.OnEvent == nil {
 		return

@@ -76,6 +76,7 @@ func (r *run) switchOn(n *node) {
 	})
 }
 
+// setPhase changes what a machine is doing, having metered it up to now.
 func (r *run) setPhase(n *node, next phase) {
 	r.meter.charge(n, r.now)
 	n.hardware.phase = next
@@ -93,7 +94,7 @@ func setNodeStatus(object *v1.Node, ready v1.ConditionStatus, boots int, now tim
 	object.Status.NodeInfo.BootID = strconv.Itoa(boots)
 }
 
-// after puts something on the agenda, to the millisecond as the event log is.
+// after calls do once a delay has passed. The delay is rounded to the millisecond, as the event log is.
 func (r *run) after(delay time.Duration, do func()) {
 	r.agenda.add(r.now+delay.Round(time.Millisecond), func() error {
 		do()

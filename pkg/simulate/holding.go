@@ -10,7 +10,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// A holder keeps patient pods out of the queue until the start that the planner chooses.
+// A holder keeps the pods that may be deferred out of the queue, until the start that its planner chooses.
 type holder struct {
 	planner hold.Planner
 	// pods are in order of arrival.
@@ -19,7 +19,8 @@ type holder struct {
 	due time.Duration
 }
 
-// holdOrEnqueue leaves a pod that may wait to the next plan, which follows in the same step.
+// holdOrEnqueue queues a new pod, unless it may be deferred. Such a pod is held for the next
+// plan, which follows in the same step.
 func (r *run) holdOrEnqueue(p *pod) {
 	if p.Defer <= 0 || p.Node != "" || len(r.supply) == 0 || isBaseline(r.Profile) {
 		r.enqueue(p)
@@ -50,11 +51,12 @@ func (r *run) release() {
 	h.pods = kept
 }
 
+// holdCluster returns the cluster as the hold planner sees it.
 func (r *run) holdCluster() *hold.Cluster {
 	c := &hold.Cluster{Now: r.clock.Now(), Cost: r.supply.outlook(r.now), CPURatio: r.sampler.cpuRatio()}
 	c.Sleeps = func(node *v1.Node) bool { return r.power != nil && r.byName[node.Name].settings.MaySleep }
 	for _, n := range r.nodes {
-		if n.barred {
+		if n.unschedulable {
 			continue
 		}
 		c.Nodes = append(c.Nodes, n.object)
@@ -62,7 +64,7 @@ func (r *run) holdCluster() *hold.Cluster {
 			c.Active = append(c.Active, p.object)
 		}
 	}
-	for _, p := range r.pending.podsOf(func(b *block) bool { return b.untried }) {
+	for _, p := range r.pending.podsOf(func(b *block) bool { return b.hasUntried }) {
 		if !p.tried { // in a cluster the others are marked unschedulable
 			c.Active = append(c.Active, p.object)
 		}

@@ -7,7 +7,8 @@ import (
 
 // driverAnswers are what a driver has said of a node.
 type driverAnswers struct {
-	// accepted says that it took up the shutdown or the power-on, and off that the shutdown is done.
+	// accepted says that the driver took up the shutdown or the power-on. off says that it has
+	// confirmed the shutdown.
 	accepted, off bool
 }
 

@@ -40,19 +40,22 @@ type frame struct {
 	nodeLoad, nodeAwake []float32
 }
 
-// demand is the cores used, the bytes requested, and the GPUs held and busy. A slice's is times seconds.
+// demand is what pods ask of the fleet: the cores used, the bytes requested, and the GPUs held
+// and busy. In meter.demand each is multiplied by seconds.
 type demand struct{ cores, bytes, gpus, busyGPUs float64 }
 
+// per turns sums over some seconds into means.
 func (d demand) per(seconds float64) demand {
 	return demand{d.cores / seconds, d.bytes / seconds, d.gpus / seconds, d.busyGPUs / seconds}
 }
 
+// newMeter sizes the slices to the trace. Pods that fit no node are left out of that.
 func newMeter(nodes []*node, pods []trace.Pod, supply supply) *meter {
 	m := &meter{nodes: nodes, supply: supply, leastGPUUsage: 1}
 	var horizon time.Duration
 	for _, p := range pods {
 		needs := needsOf(&p)
-		if p.Node == "" && !slices.ContainsFunc(nodes, func(n *node) bool { return n.holds(needs) }) {
+		if p.Node == "" && !slices.ContainsFunc(nodes, func(n *node) bool { return n.canEverFit(needs) }) {
 			continue
 		}
 		horizon = max(horizon, p.Arrival+p.Startup+p.Duration)
@@ -67,7 +70,8 @@ func newMeter(nodes []*node, pods []trace.Pod, supply supply) *meter {
 
 // charge accounts for a node up to now. It must precede any change to the node.
 func (m *meter) charge(n *node, now time.Duration) {
-	watts, load := float64(n.watts()), n.load()
+	watts := float64(n.watts())
+	load := n.load()
 	spread(n.metered, now, m.slice*slicesPerFrame, maxFrames, func(i int, from, to time.Duration) {
 		seconds := (to - from).Seconds()
 		for len(m.frames) <= i {
@@ -98,6 +102,7 @@ func (m *meter) charge(n *node, now time.Duration) {
 	n.metered = now
 }
 
+// intensity returns the gCO2e/kWh of a node's supply over a period.
 func (m *meter) intensity(n *node, from, to time.Duration) float64 {
 	if len(m.supply) == 0 {
 		return n.settings.GridIntensity.Value
@@ -109,7 +114,8 @@ func (m *meter) intensity(n *node, from, to time.Duration) float64 {
 // bin has no end.
 func spread(from, to, width time.Duration, count int, add func(bin int, from, to time.Duration)) {
 	for from < to {
-		bin, end := int(from/width), to
+		bin := int(from / width)
+		end := to
 		if bin < count-1 {
 			end = min(to, time.Duration(bin+1)*width)
 		}

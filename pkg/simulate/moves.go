@@ -65,6 +65,7 @@ func (r *run) drop(replacement *pod) error {
 	return nil
 }
 
+// endMove unlinks a replacement from the pod that it was to replace.
 func (r *run) endMove(replacement *pod) {
 	replacement.replaces.view.Moving = false
 	replacement.replaces = nil

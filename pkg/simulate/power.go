@@ -43,7 +43,7 @@ func withEveryDriver(settings *apis.Power, nodes []*v1.Node) *apis.Power {
 	return &simulated
 }
 
-// planBy brings the next round forward to a time. It stays a reactionTime after the last.
+// planBy brings the next round forward to a time, but no closer than reactionTime to the last round.
 func (m *powerManager) planBy(at time.Duration) {
 	m.due = min(m.due, max(at, m.last+reactionTime))
 	m.changed = true
@@ -111,33 +111,41 @@ func (r *run) survey() {
 	cluster.Telemetry = r.sampler.snapshot
 
 	cluster.Pending = cluster.Pending[:0]
-	all := r.plannerMayFindRoom()
+	needsAll := r.plannerMayFindRoom()
 	isNew := func(queuedAt time.Duration) bool { return r.now-queuedAt < reactionTime }
-	for _, p := range r.pending.podsOf(func(b *block) bool { return all || b.found || b.heeded || isNew(b.lastQueued) }) {
-		switch home := r.startingNode(p); {
-		case home != nil:
-			home.summonFor(p)
+	isRelevant := func(b *block) bool {
+		return needsAll || b.hasPrebound || b.mattersWithoutRoom || isNew(b.lastQueued)
+	}
+	for _, p := range r.pending.podsOf(isRelevant) {
+		switch startNode := r.startingNode(p); {
+		case startNode != nil:
+			startNode.requestWakeFor(p)
 		case isNew(p.queuedAt):
 			r.noteChange()
-		case all || p.mattersWithoutRoom():
+		case needsAll || p.mattersWithoutRoom():
 			cluster.Pending = append(cluster.Pending, p.view)
 		}
 	}
 }
 
-// plannerMayFindRoom reports whether the planner could house a pod that the scheduler could not:
-// on a node that is not awake or has just become so, or in the reserve. If not, it is spared the queue.
+// plannerMayFindRoom reports whether the planner could place a pod that the scheduler could not: on a node
+// that is not awake or has just become so, or in the reserve. If not, it need not be shown the backlog.
 func (r *run) plannerMayFindRoom() bool {
 	if r.pending.isEmpty() {
 		return false
 	}
-	return r.retry || slices.ContainsFunc(r.nodes, (*node).hasReserve) || slices.ContainsFunc(r.pending.blocks, r.newOffer(false).mayTakeFrom)
+	if r.retry || slices.ContainsFunc(r.nodes, (*node).hasReserve) {
+		return true
+	}
+	notAwake := r.newFitCache(false)
+	return slices.ContainsFunc(r.pending.blocks, notAwake.mayTakeFrom)
 }
 
 // mattersWithoutRoom reports whether a pending pod can change a plan that has no node for it.
 // A deadline may count towards the reserve, and a drain waits for a replacement.
 func (p *pod) mattersWithoutRoom() bool { return p.Deadline > 0 || p.replaces != nil }
 
+// carryOut does one action of the plan.
 func (r *run) carryOut(a power.Action) error {
 	n := r.byName[a.Node.Object.Name]
 	if a.Verb == power.Evict {

@@ -20,17 +20,19 @@ type queue struct {
 // A block is a stretch of the queue.
 type block struct {
 	pods []*pod
-	// smallest has room only where one of the pods has.
+	// smallest are the block's smallest pods. If none of them fits, no pod of the block does.
 	smallest frontier
 	// lastQueued is the latest time at which one of the pods was queued.
 	lastQueued time.Duration
-	// The flags say that some pod is untried, is to start on a given node, or matters without room.
-	untried, found, heeded bool
+	// hasUntried says that the scheduler has yet to look at one of the pods.
+	hasUntried bool
+	// hasPrebound and mattersWithoutRoom say that pod.isPrebound and pod.mattersWithoutRoom hold for one.
+	hasPrebound, mattersWithoutRoom bool
 }
 
 func (q *queue) isEmpty() bool { return len(q.blocks) == 0 }
 
-// add puts a pod behind all that it does not come before.
+// add inserts a pod in order, behind its equals.
 func (q *queue) add(p *pod) {
 	if q.isEmpty() {
 		q.blocks = append(q.blocks, &block{})
@@ -81,14 +83,16 @@ func (b *block) note(p *pod) {
 	p.block = b
 	b.smallest.add(&p.use)
 	b.lastQueued = max(b.lastQueued, p.queuedAt)
-	b.untried = b.untried || !p.tried
-	b.found = b.found || p.isFound()
-	b.heeded = b.heeded || p.mattersWithoutRoom()
+	b.hasUntried = b.hasUntried || !p.tried
+	b.hasPrebound = b.hasPrebound || p.isPrebound()
+	b.mattersWithoutRoom = b.mattersWithoutRoom || p.mattersWithoutRoom()
 }
 
-// A frontier stands for a set of pods by those that have no smaller one in it.
+// A frontier sums up a set of pods by its smallest members: those for which no other asks for
+// less of everything. It is a Pareto frontier.
 type frontier []*use
 
+// add takes a pod into the set, and drops the members that it is smaller than.
 func (f *frontier) add(u *use) {
 	if !f.hasAtMost(u) {
 		*f = append(slices.DeleteFunc(*f, u.asksAtMost), u)

@@ -62,7 +62,8 @@ type tally struct {
 }
 
 func (t *tally) finished(p *pod, now time.Duration) {
-	t.waits, t.end = append(t.waits, p.waited.Seconds()), now
+	t.waits = append(t.waits, p.waited.Seconds())
+	t.end = now
 	if p.Deadline > 0 {
 		t.deadlines++
 		if now <= p.Deadline {
@@ -79,14 +80,17 @@ func (t *tally) abandoned(p *pod) {
 	}
 }
 
+// result sums up a run that has ended. Pods that are still pending count as unplaced.
 func (r *run) result() *Result {
 	t := &r.tally
 	for _, p := range r.pending.podsOf(func(*block) bool { return true }) {
 		t.abandoned(p)
 	}
 	result := &Result{Profile: r.Profile, Seconds: t.end.Seconds(), Unplaced: t.unplaced, Waits: t.waits, Moves: t.moves, Wakes: t.wakes}
-	if slices.Sort(t.waits); len(t.waits) > 0 {
-		result.MeanWaitSeconds, result.P99WaitSeconds = stat.Mean(t.waits, nil), stat.Quantile(0.99, stat.Empirical, t.waits, nil)
+	slices.Sort(t.waits)
+	if len(t.waits) > 0 {
+		result.MeanWaitSeconds = stat.Mean(t.waits, nil)
+		result.P99WaitSeconds = stat.Quantile(0.99, stat.Empirical, t.waits, nil)
 	}
 	if t.deadlines > 0 {
 		result.DeadlinesMet = new(float64(t.met) / float64(t.deadlines))
@@ -99,7 +103,8 @@ func (r *run) result() *Result {
 			result.GuessedNodes++
 		}
 	}
-	if grams := r.meter.sum(result, t.end); intensitiesKnown || len(r.supply) > 0 {
+	grams := r.meter.sum(result, t.end)
+	if intensitiesKnown || len(r.supply) > 0 {
 		result.CO2eKg = new(grams / 1000)
 	}
 	return result
@@ -107,7 +112,8 @@ func (r *run) result() *Result {
 
 // sum fills in a result's frames and totals, and returns the grams of CO2e.
 func (m *meter) sum(result *Result, end time.Duration) (grams float64) {
-	bound, width := newBound(m.nodes, m.greatestUsage, m.leastGPUUsage), m.slice*slicesPerFrame
+	bound := newBound(m.nodes, m.greatestUsage, m.leastGPUUsage)
+	width := m.slice * slicesPerFrame
 	for i, f := range m.frames {
 		seconds := length(i, maxFrames, width, end)
 		if seconds == 0 {
@@ -118,13 +124,21 @@ func (m *meter) sum(result *Result, end time.Duration) (grams float64) {
 			f.nodeLoad[n] /= float32(seconds)
 			f.nodeAwake[n] /= float32(seconds)
 		}
+		from := time.Duration(i) * width
 		var intensity float64
-		if from := time.Duration(i) * width; len(m.supply) > 0 {
+		if len(m.supply) > 0 {
 			intensity = m.supply.mean(from, from+apis.Seconds(seconds))
 		}
 		result.Frames = append(result.Frames, Frame{
-			Start: (time.Duration(i) * width).Seconds(), Seconds: seconds, Watts: f.joules / seconds, BoundWatts: boundJoules / seconds,
-			AwakeNodes: f.awake / seconds, BusyNodes: f.busy / seconds, Load: f.nodeLoad, Awake: f.nodeAwake, Intensity: intensity,
+			Start:      from.Seconds(),
+			Seconds:    seconds,
+			Watts:      f.joules / seconds,
+			BoundWatts: boundJoules / seconds,
+			AwakeNodes: f.awake / seconds,
+			BusyNodes:  f.busy / seconds,
+			Intensity:  intensity,
+			Load:       f.nodeLoad,
+			Awake:      f.nodeAwake,
 		})
 		result.EnergyKWh += f.joules / joulesPerKWh
 		result.BoundKWh += boundJoules / joulesPerKWh
@@ -135,6 +149,7 @@ func (m *meter) sum(result *Result, end time.Duration) (grams float64) {
 	return grams
 }
 
+// boundJoules returns the least energy that could have served one frame's demand, slice by slice.
 func (m *meter) boundJoules(b *bound, frame int, end time.Duration) (joules float64) {
 	for i := frame * slicesPerFrame; i < (frame+1)*slicesPerFrame; i++ {
 		if seconds := length(i, maxFrames*slicesPerFrame, m.slice, end); seconds > 0 {

@@ -10,25 +10,30 @@ import (
 // sampleAge is how far telemetry lags, as with MicroK8s's scrape interval.
 const sampleAge = 30 * time.Second
 
-// A sampler shows the nodes as they were sampleAge ago.
+// A sampler stands in for Prometheus. It shows the nodes as they were sampleAge ago.
 type sampler struct {
+	// unseen are the changes that are too recent to show, oldest first.
 	unseen []change
-	// seen is by node index.
-	seen     []use
+	// seen is each node's use as it shows now, by node index.
+	seen []use
+	// changed says that seen has changed since snapshot was made.
 	changed  bool
 	snapshot *telemetry.Snapshot
 }
 
+// A change is a node's new use, and the time at which telemetry shows it.
 type change struct {
 	shows time.Duration
 	node  int
 	use   use
 }
 
+// record notes a node's use after a pod has come or gone.
 func (s *sampler) record(now time.Duration, n *node) {
 	s.unseen = append(s.unseen, change{now + sampleAge, n.index, n.use})
 }
 
+// next returns when the next change shows, or never.
 func (s *sampler) next() time.Duration {
 	if len(s.unseen) == 0 {
 		return never
@@ -36,11 +41,14 @@ func (s *sampler) next() time.Duration {
 	return s.unseen[0].shows
 }
 
-// catchUp reports whether anything new has come to show.
+// catchUp shows the changes that are old enough, and reports whether there were any.
 func (s *sampler) catchUp(now time.Duration) (news bool) {
-	for ; s.next() <= now; s.unseen = s.unseen[1:] {
-		s.seen[s.unseen[0].node] = s.unseen[0].use
-		s.changed, news = true, true
+	for s.next() <= now {
+		oldest := s.unseen[0]
+		s.unseen = s.unseen[1:]
+		s.seen[oldest.node] = oldest.use
+		s.changed = true
+		news = true
 	}
 	return news
 }
@@ -51,30 +59,29 @@ func (s *sampler) cpuRatio() float64 {
 	for _, seen := range s.seen {
 		all = all.plus(seen, 1)
 	}
-	return share(all.used.cpu, all.counted.cpu)
+	return share(all.used.milliCPU, all.nonZeroRequested.milliCPU)
 }
 
-// publishTelemetry makes a snapshot only when one is needed and would differ from the last.
+// publishTelemetry gives the plugins a snapshot of what the sampler shows. It is called just
+// before one is needed, and does nothing if the last is still true.
 func (r *run) publishTelemetry() {
 	if !r.sampler.changed {
 		return
 	}
 	r.sampler.changed = false
-	samples, byName := make([]telemetry.Sample, len(r.nodes)), make(map[string]*telemetry.Sample, len(r.nodes))
+	samples := make([]telemetry.Sample, len(r.nodes))
+	byName := make(map[string]*telemetry.Sample, len(r.nodes))
 	for i, n := range r.nodes {
 		seen := r.sampler.seen[i]
 		samples[i] = telemetry.Sample{
-			CPU:     apis.Known(share(seen.used.cpu, n.size.cpu)),
-			Memory:  apis.Known(share(seen.used.memory, n.size.memory)),
-			Covered: seen.counted.requests(), Allocatable: n.size.requests(),
-			GPUs: gpuSample(&n.machine.GPUs, seen),
+			CPU:         apis.Known(share(seen.used.milliCPU, n.allocatable.milliCPU)),
+			Memory:      apis.Known(share(seen.used.memory, n.allocatable.memory)),
+			Covered:     seen.nonZeroRequested.requests(),
+			Allocatable: n.allocatable.requests(),
+			GPUs:        gpuSample(&n.machine.GPUs, seen),
 		}
 		byName[n.object.Name] = &samples[i]
 	}
 	r.sampler.snapshot = telemetry.NewSnapshot(r.clock.Now(), byName)
 	r.placer.Fleet.SetTelemetry(r.sampler.snapshot)
-}
-
-func (a amount) requests() telemetry.Requests {
-	return telemetry.Requests{CPU: float64(a.cpu) / 1000, Memory: float64(a.memory)}
 }

@@ -8,14 +8,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// admit takes in a pod that has arrived. One that is found running takes its room before any other.
+// admit takes in a pod that has arrived. A prebound pod takes its room before any other, and one
+// that could never fit a node is given up at once.
 func (r *run) admit(p *pod) error {
 	r.sawEmptyRequest = r.sawEmptyRequest || p.MilliCPU == 0 || p.Memory == 0
-	home := r.startingNode(p)
+	startNode := r.startingNode(p)
 	switch {
-	case home != nil && home.takesFoundPod(p):
-		return r.bind(p, home)
-	case home != nil || slices.ContainsFunc(r.nodes, func(n *node) bool { return n.holds(p.use) }):
+	case startNode != nil && startNode.admitsPrebound(p):
+		return r.bind(p, startNode)
+	case startNode != nil || slices.ContainsFunc(r.nodes, func(n *node) bool { return n.canEverFit(p.use) }):
 		r.holdOrEnqueue(p)
 	default:
 		r.tally.abandoned(p)
@@ -30,14 +31,13 @@ func (r *run) schedule(ctx context.Context) error {
 		r.retry = false
 		return nil
 	}
-	o := r.newOffer(true)
+	fits := r.newFitCache(true)
 	newReserve := r.noteReserve()
 	for _, b := range r.pending.blocks {
-		mayPlace := b.untried || r.retry && (b.found || o.mayTakeFrom(b))
-		if !mayPlace && !newReserve {
+		if !r.mayPlaceFrom(b, fits) && !newReserve {
 			continue
 		}
-		if err := r.scheduleBlock(ctx, o, b); err != nil {
+		if err := r.scheduleBlock(ctx, fits, b); err != nil {
 			return err
 		}
 	}
@@ -46,10 +46,22 @@ func (r *run) schedule(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) scheduleBlock(ctx context.Context, o *offer, b *block) error {
+// mayPlaceFrom reports whether some pod of a block could be bound in this pass.
+func (r *run) mayPlaceFrom(b *block, fits *fitCache) bool {
+	if b.hasUntried {
+		return true
+	}
+	if !r.retry {
+		return false
+	}
+	return b.hasPrebound || fits.mayTakeFrom(b)
+}
+
+// scheduleBlock binds those of a block's pods that fit, and leaves the rest in it.
+func (r *run) scheduleBlock(ctx context.Context, fits *fitCache, b *block) error {
 	waiting := b.pods[:0]
 	for _, p := range b.pods {
-		name, err := r.place(ctx, o, p)
+		name, err := r.place(ctx, fits, p)
 		if err != nil {
 			return err
 		}
@@ -61,27 +73,28 @@ func (r *run) scheduleBlock(ctx context.Context, o *offer, b *block) error {
 		if err := r.bind(p, r.byName[name]); err != nil {
 			return err
 		}
-		o.measure()
+		fits.updateMostFree()
 	}
 	b.set(waiting)
 	return nil
 }
 
 // place returns the node for a pending pod, or "".
-func (r *run) place(ctx context.Context, o *offer, p *pod) (string, error) {
+func (r *run) place(ctx context.Context, fits *fitCache, p *pod) (string, error) {
 	if p.tried && !r.retry {
 		return "", nil
 	}
 	p.tried = true
-	if home := r.startingNode(p); home != nil {
-		if home.takesFoundPod(p) {
+	if startNode := r.startingNode(p); startNode != nil {
+		if startNode.admitsPrebound(p) {
 			return p.Node, nil
 		}
 		return "", nil
 	}
-	return r.ask(ctx, o, p)
+	return r.selectNode(ctx, fits, p)
 }
 
+// bind puts a pod on a node, and sets the timer for its end or, if it is a replacement, for its start.
 func (r *run) bind(p *pod, n *node) error {
 	bound := *p.object
 	bound.Spec.NodeName = n.object.Name
@@ -134,6 +147,7 @@ func (r *run) leave(p *pod, event EventKind) error {
 	return r.unbind(p)
 }
 
+// unbind takes a pod off its node, without an event.
 func (r *run) unbind(p *pod) error {
 	n := p.node
 	p.node = nil
@@ -151,5 +165,15 @@ func (r *run) change(n *node, p *pod, sign int64) {
 	r.meter.charge(n, r.now)
 	n.use = n.use.plus(p.use, sign)
 	r.sampler.record(r.now, n)
+	r.noteChange()
+}
+
+// comesBefore is the order of the profile's queue.
+func (r *run) comesBefore(a, b *pod) bool { return r.placer.Before(r.Profile, a.object, b.object) }
+
+// enqueue makes a pod pending.
+func (r *run) enqueue(p *pod) {
+	p.queuedAt = r.now
+	r.pending.add(p)
 	r.noteChange()
 }

@@ -1,5 +1,16 @@
 // Package simulate replays a workload in virtual time through the real scheduling
 // framework and plugins, and accounts for the energy that the nodes would draw.
+//
+// [Run] jumps from one moment at which something can happen to the next. At each, it:
+//
+//  1. fires the timers that are due: pods finish, and machines halt or come up (agenda.go);
+//  2. admits the pods that arrive (schedule.go), and shows telemetry that is 30 s old (sampler.go);
+//  3. releases the held pods whose time has come (holding.go);
+//  4. offers the pending pods to the scheduler (schedule.go);
+//  5. if one is due, runs a round of the power controller (power.go), and schedules again.
+//
+// A meter adds up the energy as it goes (meter.go), beside the least that was possible (bound.go).
+//
 // Layer: views.
 package simulate
 
@@ -99,20 +110,23 @@ func Run(ctx context.Context, scenario Scenario, options Options) (*Result, erro
 	return r.result(), nil
 }
 
+// newRun sets up a cluster in which every node is awake and no pod has arrived.
 func newRun(ctx context.Context, scenario Scenario, options Options) (*run, error) {
 	r := &run{Options: options, clock: clocktesting.NewFakePassiveClock(epoch), byName: map[string]*node{}, arriving: scenario.Pods}
 	config, err := configFor(options.Config, options.Profile)
 	if err != nil {
 		return nil, err
 	}
-	if r.placer, err = placement.New(ctx, config, r.clock); err != nil {
+	r.placer, err = placement.New(ctx, config, r.clock)
+	if err != nil {
 		return nil, err
 	}
 	r.pending.before = r.comesBefore
 	r.supply = scenario.Grid
 	for i, object := range scenario.Nodes {
 		n := newNode(r.supply.feed(object), i)
-		r.nodes, r.byName[object.Name] = append(r.nodes, n), n
+		r.nodes = append(r.nodes, n)
+		r.byName[object.Name] = n
 	}
 	for _, i := range rand.New(rand.NewPCG(options.Seed, 0)).Perm(len(r.nodes)) {
 		r.placer.SetNode(r.nodes[i].object)
@@ -161,7 +175,7 @@ func (r *run) advance() bool {
 	return true
 }
 
-// step does all that is due now.
+// step does all that is due now, in the order that the package's comment gives.
 func (r *run) step(ctx context.Context) error {
 	for r.agenda.next() <= r.now {
 		if err := r.agenda.pop()(); err != nil {

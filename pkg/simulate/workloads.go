@@ -33,6 +33,7 @@ func (w workloads) own(pod *v1.Pod, row *trace.Pod) {
 	}
 }
 
+// deploy makes a pod one of a Deployment's replicas.
 func (w workloads) deploy(pod *v1.Pod, replicas int32) {
 	w.AddOwner(pod, &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},

@@ -6,6 +6,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
+// gpuResourceOf returns the resource by which pods request a node's GPUs. The node may be nil.
 func gpuResourceOf(node *v1.Node) v1.ResourceName {
 	if node == nil {
 		return apis.DefaultGPUResource

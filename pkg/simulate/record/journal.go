@@ -20,20 +20,23 @@ import (
 // only whole seconds, and not by when it was seen.
 const late = 3 * time.Second
 
-// A journal turns sightings of pods and nodes into a recording.
+// A journal follows pods and nodes as the informers show them, and turns that into a recording.
 type journal struct {
 	start time.Time
 	nodes map[string]*v1.Node
 	rows  []*row
 	// present has every pod that still exists, finished or not.
-	present   map[types.UID]*row
-	names     map[string]int
-	others    others
-	residents map[string]*residents
+	present map[types.UID]*row
+	// names counts the pods that have had each name.
+	names  map[string]int
+	others others
+	// daemonPods are by the name of their node.
+	daemonPods map[string]*daemonPods
 }
 
 // A row is one pod's life. A time is zero until it has happened.
 type row struct {
+	// name is empty for a pod that stays out of the trace.
 	name                           string
 	arrived, bound, started, ended time.Time
 	due                            time.Time
@@ -45,8 +48,8 @@ type row struct {
 	// node is where it was bound, and found says that it was there when the recording began.
 	node  string
 	found bool
-	// home is the node of a DaemonSet or static pod.
-	home *residents
+	// sharesWith is, for a DaemonSet or static pod, all such pods of its node.
+	sharesWith *daemonPods
 	// allowance is how long it may be held, and held says that this was read from a recorded hold.
 	allowance time.Duration
 	held      bool
@@ -55,7 +58,7 @@ type row struct {
 func newJournal(start time.Time) *journal {
 	return &journal{
 		start: start, nodes: map[string]*v1.Node{}, present: map[types.UID]*row{}, names: map[string]int{},
-		others: others{objects: mobility.Index{}.Find}, residents: map[string]*residents{},
+		others: others{objects: mobility.Index{}.Find}, daemonPods: map[string]*daemonPods{},
 	}
 }
 
@@ -71,7 +74,8 @@ func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
 		if initial && apis.HasEnded(pod) {
 			r.ended = now
 		} else if !apis.BelongsToNode(pod) {
-			r.name, j.rows = j.uniqueName(pod), append(j.rows, r)
+			r.name = j.uniqueName(pod)
+			j.rows = append(j.rows, r)
 		}
 	}
 	if !r.ended.IsZero() {
@@ -90,14 +94,15 @@ func (j *journal) seePod(pod *v1.Pod, now time.Time, initial bool) {
 	}
 	r.advance(pod, now)
 	if r.name == "" {
-		j.settle(r, pod.Spec.NodeName)
+		j.addDaemonPod(r, pod.Spec.NodeName)
 	}
 	if apis.HasEnded(pod) {
 		j.end(r, date(apis.FinishTime(pod), r.latest(), now))
 	}
 }
 
-// noteAllowance prefers a recorded hold, which also counts the Namespace's default and the Job's limits.
+// noteAllowance notes how long the pod may be held. A hold that the scheduler recorded is preferred
+// to the annotation, because it also counts the Namespace's default and the Job's limits.
 func (r *row) noteAllowance(pod *v1.Pod) {
 	if hold := allowance.HoldOf(pod); hold != nil {
 		r.held = true
@@ -109,6 +114,7 @@ func (r *row) noteAllowance(pod *v1.Pod) {
 	}
 }
 
+// advance notes when the pod was bound and when it started, once each has happened.
 func (r *row) advance(pod *v1.Pod, now time.Time) {
 	if r.bound.IsZero() && pod.Spec.NodeName != "" {
 		r.bound = date(apis.BindTime(pod), r.arrived, now)
@@ -118,7 +124,8 @@ func (r *row) advance(pod *v1.Pod, now time.Time) {
 	}
 }
 
-// deadline is 0 for a pod that was due before it entered the recording.
+// deadline returns when the pod is due, counted from start. It is 0 for a pod that has no
+// deadline, or that was due before it entered the recording.
 func (r *row) deadline(start time.Time) time.Duration {
 	if r.due.Sub(r.arrived) < time.Second {
 		return 0
@@ -126,9 +133,11 @@ func (r *row) deadline(start time.Time) time.Duration {
 	return r.due.Sub(start).Round(time.Millisecond)
 }
 
+// latest returns the time of the last thing that is known to have happened to the pod.
 func (r *row) latest() time.Time { return cmp.Or(r.started, r.bound, r.arrived) }
 
-// date returns when something happened that was seen now, and cannot precede earliest.
+// date returns the time to record for something that was seen now. That is the cluster's stamp
+// if the news came late, and otherwise now. It is never before earliest.
 func date(stamp, earliest, now time.Time) time.Time {
 	if stamp.IsZero() || now.Sub(stamp) <= late {
 		stamp = now
@@ -139,10 +148,12 @@ func date(stamp, earliest, now time.Time) time.Time {
 	return stamp
 }
 
-// uniqueName numbers the later bearers of a name with a character that no pod's name has.
+// uniqueName returns a pod's name in the trace. A name that is used again gets a number, after a
+// character that no pod's name has.
 func (j *journal) uniqueName(pod *v1.Pod) string {
 	name := pod.Namespace + "/" + pod.Name
-	if j.names[name]++; j.names[name] > 1 {
+	j.names[name]++
+	if j.names[name] > 1 {
 		return fmt.Sprintf("%s~%d", name, j.names[name])
 	}
 	return name
@@ -150,8 +161,8 @@ func (j *journal) uniqueName(pod *v1.Pod) string {
 
 func (j *journal) end(r *row, at time.Time) {
 	r.ended = at
-	if r.home != nil {
-		delete(r.home.pods, r)
+	if r.sharesWith != nil {
+		delete(r.sharesWith.pods, r)
 	}
 }
 
@@ -202,8 +213,9 @@ func (j *journal) recording(now time.Time) *Recording {
 		default:
 			pod.Fixed = !r.nature.job
 		}
-		// Where to put the others is the question that a replay asks.
-		if (r.found || r.nature.tied) && j.nodes[r.node] != nil {
+		// Only these pods keep their node. Placing the others is what a replay is for.
+		keepsNode := r.found || r.nature.tied
+		if keepsNode && j.nodes[r.node] != nil {
 			pod.Node = r.node
 		}
 		out.Pods = append(out.Pods, pod)

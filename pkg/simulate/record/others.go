@@ -23,7 +23,7 @@ type others struct {
 	budgets policylisters.PodDisruptionBudgetLister
 }
 
-// othersIn must be called before the factory starts.
+// othersIn returns listers of those objects. It must be called before the factory starts.
 func othersIn(f informers.SharedInformerFactory) others {
 	return others{
 		objects: cached.ForController(f),

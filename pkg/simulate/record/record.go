@@ -54,7 +54,7 @@ func (r *Recorder) Run(ctx context.Context) (*Recording, error) {
 	return recording, r.Save(recording)
 }
 
-// checkAccess fails at once where an informer would retry for ever.
+// checkAccess returns an error unless nodes and pods can be listed. An informer would retry for ever.
 func (r *Recorder) checkAccess(ctx context.Context) error {
 	_, err := r.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
 	if err == nil {
@@ -66,6 +66,7 @@ func (r *Recorder) checkAccess(ctx context.Context) error {
 	return nil
 }
 
+// checkpoint saves the recording at intervals, until the duration is over or ctx ends.
 func (r *Recorder) checkpoint(ctx context.Context) {
 	ticker := r.Clock.NewTicker(r.SaveEvery)
 	defer ticker.Stop()
@@ -100,7 +101,7 @@ func (r *Recorder) catchUp(ctx context.Context) {
 	r.journal.reconcile(pods.Items, r.Clock.Now())
 }
 
-// say does not repeat itself, since an outage may last for hours.
+// say tells the user something, unless it was the last thing said: an outage may last for hours.
 func (r *Recorder) say(line string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

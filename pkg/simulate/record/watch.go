@@ -11,11 +11,14 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// watch returns once the journal has the cluster's present state.
+// watch starts the informers that feed the journal. It returns once that has the cluster's present state.
 func (r *Recorder) watch(ctx context.Context) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	factory := informers.NewSharedInformerFactory(r.Client, 0)
-	stop = func() { cancel(); factory.Shutdown() }
+	stop = func() {
+		cancel()
+		factory.Shutdown()
+	}
 	handler := cache.ResourceEventHandlerDetailedFuncs{
 		AddFunc:    func(object any, initial bool) { r.changed(nil, object, initial) },
 		UpdateFunc: func(before, after any) { r.changed(before, after, false) },

@@ -30,6 +30,7 @@ type series struct{ Name, Color, Points string }
 // A measure picks one figure from a frame.
 type measure func(simulate.Frame) float64
 
+// powerLines draws each profile's watts over the lower bound. horizon is the seconds that the chart spans.
 func powerLines(results []*simulate.Result, horizon float64) lines {
 	var peak float64
 	for _, r := range results {
@@ -37,9 +38,11 @@ func powerLines(results []*simulate.Result, horizon float64) lines {
 			peak = max(peak, f.Watts)
 		}
 	}
-	unit, scale := " W", 1.0
+	unit := " W"
+	scale := 1.0
 	if peak >= 2000 {
-		unit, scale = " kW", 1000
+		unit = " kW"
+		scale = 1000
 	}
 	step := roundStep(peak / scale)
 	top := max(math.Ceil(peak/scale/step), 1) * step
@@ -48,11 +51,12 @@ func powerLines(results []*simulate.Result, horizon float64) lines {
 	// Bounds differ only where profiles keep pods waiting, so one stands for all.
 	last := results[len(results)-1]
 	bound := points(last.Frames, horizon, top*scale, func(f simulate.Frame) float64 { return f.BoundWatts })
-	l.Floor, l.FloorOf = fmt.Sprintf("0,100 %s %g,100", bound, percent(last.Seconds, horizon)), last.Profile
+	l.Floor = fmt.Sprintf("0,100 %s %g,100", bound, percent(last.Seconds, horizon))
+	l.FloorOf = last.Profile
 	return l
 }
 
-// gridLines has no series unless the scenario has a grid.
+// gridLines draws the grid's carbon intensity. It has no series unless the scenario has a grid.
 func gridLines(results []*simulate.Result, horizon float64) lines {
 	longest := slices.MaxFunc(results, func(a, b *simulate.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	var peak float64
@@ -71,6 +75,7 @@ func gridLines(results []*simulate.Result, horizon float64) lines {
 // gridColor is a grey, which no profile has.
 const gridColor = "#5f6b7e"
 
+// nodeLines draws a count of nodes for each profile.
 func nodeLines(c Comparison, horizon float64, count measure) lines {
 	nodes := float64(len(c.Nodes))
 	l := lines{X: timeTicks(horizon), Y: ticks(nodes, max(roundStep(nodes), 1), "")}

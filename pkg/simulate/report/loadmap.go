@@ -71,8 +71,10 @@ func loadMaps(c Comparison, horizon float64) (maps, error) {
 	return m, nil
 }
 
+// busiestFirst returns the nodes' indexes, ordered by the work that each did.
 func busiestFirst(frames []simulate.Frame, nodes int) []int {
-	order, work := make([]int, nodes), make([]float64, nodes)
+	order := make([]int, nodes)
+	work := make([]float64, nodes)
 	for node := range order {
 		order[node] = node
 		for _, f := range frames {
@@ -83,7 +85,7 @@ func busiestFirst(frames []simulate.Frame, nodes int) []int {
 	return order
 }
 
-// paint leaves clear the time after the run's end.
+// paint draws one profile's map, with a row for each node. The time after the run's end is left clear.
 func paint(frames []simulate.Frame, order []int, horizon float64) image.Image {
 	rows := min(len(order), maxRows)
 	picture := image.NewNRGBA(image.Rect(0, 0, mapColumns, rows))
@@ -97,7 +99,8 @@ func paint(frames []simulate.Frame, order []int, horizon float64) image.Image {
 			nodes := order[y*len(order)/rows : (y+1)*len(order)/rows]
 			var load, awake float64
 			for _, node := range nodes {
-				load, awake = load+float64(frames[i].Load[node]), awake+float64(frames[i].Awake[node])
+				load = load + float64(frames[i].Load[node])
+				awake = awake + float64(frames[i].Awake[node])
 			}
 			picture.SetNRGBA(x, y, shade(load/float64(len(nodes)), awake/float64(len(nodes))))
 		}
@@ -105,7 +108,8 @@ func paint(frames []simulate.Frame, order []int, horizon float64) image.Image {
 	return picture
 }
 
-// shade shows a cell as asleep if it mostly is. A blend would pass for another load.
+// shade returns the colour of a cell. One that is mostly asleep shows as asleep, because a blend
+// would pass for another load.
 func shade(load, awake float64) color.NRGBA {
 	switch {
 	case awake < 0.5:
@@ -116,6 +120,7 @@ func shade(load, awake float64) color.NRGBA {
 	at := min(load, 1) * float64(len(loadColors)-1)
 	i := min(int(at), len(loadColors)-2)
 	mix := func(a, b uint8) uint8 { return uint8(float64(a) + (float64(b)-float64(a))*(at-float64(i)) + 0.5) }
-	from, to := loadColors[i], loadColors[i+1]
+	from := loadColors[i]
+	to := loadColors[i+1]
 	return color.NRGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff}
 }

@@ -59,7 +59,8 @@ func (c Comparison) WriteHTML(w io.Writer) error {
 	// Runs end at different times, and share the time axis of the longest.
 	var horizon, most float64
 	for _, r := range c.Results {
-		horizon, most = max(horizon, r.Seconds), max(most, r.EnergyKWh)
+		horizon = max(horizon, r.Seconds)
+		most = max(most, r.EnergyKWh)
 	}
 	p := page{Comparison: c, Summary: Summary(c.Results), BoundNote: BoundNote, WaitBands: waitBands}
 	for i, r := range c.Results {
@@ -73,13 +74,15 @@ func (c Comparison) WriteHTML(w io.Writer) error {
 		p.Grid = gridLines(c.Results, horizon)
 		p.Awake = nodeLines(c, horizon, func(f simulate.Frame) float64 { return f.AwakeNodes })
 		p.Busy = nodeLines(c, horizon, func(f simulate.Frame) float64 { return f.BusyNodes })
-		if p.Maps, err = loadMaps(c, horizon); err != nil {
+		p.Maps, err = loadMaps(c, horizon)
+		if err != nil {
 			return err
 		}
 	}
 	return t.Execute(w, p)
 }
 
+// verdict words a profile's saving against the first, or returns "" if there is none to give.
 func verdict(base, r *simulate.Result) string {
 	switch saved := saving(base, r); {
 	case saved == nil:
@@ -91,7 +94,7 @@ func verdict(base, r *simulate.Result) string {
 	}
 }
 
-// percent rounds to what a drawing can show.
+// percent returns part as a percentage of whole, rounded to what a drawing can show.
 func percent(part, whole float64) float64 {
 	if whole == 0 {
 		return 0

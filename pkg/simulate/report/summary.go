@@ -68,7 +68,7 @@ func optional(value *float64, format string, scale float64) string {
 	return fmt.Sprintf(format, *value*scale)
 }
 
-// figure keeps enough digits to compare a board's hour as well as a rack's month.
+// figure writes a number with enough digits to compare a board's hour as well as a rack's month.
 func figure(v float64) string {
 	switch {
 	case v >= 100:

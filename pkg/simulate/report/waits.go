@@ -32,9 +32,10 @@ type bandShare struct {
 	Percent float64
 }
 
-// waitsOf takes seconds in rising order.
+// waitsOf sorts waits into the bands. They must be in rising order.
 func waitsOf(seconds []float64) waits {
-	w, counted := waits{Longest: none}, 0
+	w := waits{Longest: none}
+	counted := 0
 	for _, band := range waitBands {
 		within := sort.Search(len(seconds), func(i int) bool { return seconds[i] > band.limit })
 		w.Bands = append(w.Bands, bandShare{band.Color, within - counted, percent(float64(within-counted), float64(len(seconds)))})

@@ -141,6 +141,7 @@ func gpus(row *table.Row) int64 {
 	return int64(count)
 }
 
+// request reads a column that holds a Kubernetes quantity. example is for the error.
 func request(row *table.Row, column, example string, limit float64) *resource.Quantity {
 	text := row.Text(column)
 	if q, err := quantity.Parse(text, limit); err == nil && q.Sign() >= 0 {
@@ -150,8 +151,8 @@ func request(row *table.Row, column, example string, limit float64) *resource.Qu
 	return &resource.Quantity{}
 }
 
-// Write writes a trace that Read reads back the same. It has the columns node and expected_s
-// only if some pod needs one of them or defer_s, and that and gpus only if some pod has them.
+// Write writes a trace that Read reads back the same. The columns node, expected_s, defer_s and gpus are
+// written only if some pod needs them, except that node and expected_s come as a pair, and with defer_s.
 func Write(w io.Writer, pods []Pod) error {
 	header := []string{"name", "arrival_s", "duration_s", "cpu", "memory", "kind", "usage", "startup_s", "deadline_s"}
 	defers := slices.ContainsFunc(pods, func(p Pod) bool { return p.Defer > 0 })
@@ -177,6 +178,7 @@ func Write(w io.Writer, pods []Pod) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
+// cells returns the pod's row, with every column but gpus.
 func (p *Pod) cells() []string {
 	number := func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
 	inSeconds := func(d time.Duration) string { return number(float64(d.Milliseconds()) / 1000) }

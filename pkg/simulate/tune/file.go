@@ -35,7 +35,8 @@ func (f *file) with(weights Weights) (*file, error) {
 		return nil, err
 	}
 	changes := maps.Clone(weights)
-	if maps.DeleteFunc(changes, func(name string, weight int32) bool { return want[name] == weight }); len(changes) == 0 {
+	maps.DeleteFunc(changes, func(name string, weight int32) bool { return want[name] == weight })
+	if len(changes) == 0 {
 		return f, nil
 	}
 	maps.Copy(want, changes)
@@ -53,7 +54,9 @@ func (f *file) with(weights Weights) (*file, error) {
 	}
 	others := slices.Clone(edited.config.Profiles)
 	others[index] = f.config.Profiles[index]
-	if got, err := scoreWeights(edited.config, f.profile); err != nil || !maps.Equal(got, want) || !reflect.DeepEqual(others, f.config.Profiles) {
+	othersUnchanged := reflect.DeepEqual(others, f.config.Profiles)
+	got, err := scoreWeights(edited.config, f.profile)
+	if err != nil || !maps.Equal(got, want) || !othersUnchanged {
 		return nil, f.errShared()
 	}
 	return edited, nil
@@ -83,7 +86,9 @@ func rewrite(data []byte, index int, weights Weights) ([]byte, error) {
 		return spliced, nil
 	}
 	for node, value := range values {
-		node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!int", value
+		node.Kind = yaml.ScalarNode
+		node.Tag = "!!int"
+		node.Value = value
 	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -92,6 +97,7 @@ func rewrite(data []byte, index int, weights Weights) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// splice writes new values over the text of the old ones. It reports false if one is not plainly there.
 func splice(data []byte, values map[*yaml.Node]string) ([]byte, bool) {
 	lines := strings.Split(string(data), "\n")
 	// From the right, so that an edit does not shift the next one on its line.
@@ -119,7 +125,8 @@ func entry(plugins *yaml.Node, name string) *yaml.Node {
 			}
 		}
 	}
-	item, enabled := &yaml.Node{Kind: yaml.MappingNode}, child(child(plugins, "score", yaml.MappingNode), "enabled", yaml.SequenceNode)
+	item := &yaml.Node{Kind: yaml.MappingNode}
+	enabled := child(child(plugins, "score", yaml.MappingNode), "enabled", yaml.SequenceNode)
 	child(item, "name", yaml.ScalarNode).Value = name
 	enabled.Content = append(enabled.Content, item)
 	return item
@@ -142,7 +149,9 @@ func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
 		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
 	}
 	if value.Kind == 0 || value.Tag == "!!null" {
-		value.Kind, value.Tag, value.Value = kind, "", ""
+		value.Kind = kind
+		value.Tag = ""
+		value.Value = ""
 	}
 	return value
 }

@@ -37,8 +37,10 @@ type Part struct {
 	Tuned           Figures  `json:"tuned"`
 }
 
+// setLimits takes the user's limits or, where there are none, derives them from the starting weights' figures.
 func (p *Part) setLimits(o *Options) {
-	if p.MaxWaitSeconds = p.Start.MeanWaitSeconds + waitSlack; o.MaxWait != nil {
+	p.MaxWaitSeconds = p.Start.MeanWaitSeconds + waitSlack
+	if o.MaxWait != nil {
 		p.MaxWaitSeconds = o.MaxWait.Seconds()
 	}
 	if p.Start.DeadlinesMet != nil {
@@ -54,13 +56,14 @@ func (p *Part) lateness(f Figures) float64 {
 	return 100 * max(*p.MinDeadlinesMet-*f.DeadlinesMet, 0)
 }
 
-// excess is how far figures pass the limits, or 0. Dropping a pod is no way to save energy.
+// excess is how far figures exceed the limits, or 0. Each pod that is newly unplaced counts, as
+// dropping one is no way to save energy.
 func (p *Part) excess(f Figures) float64 {
 	return max(f.MeanWaitSeconds-p.MaxWaitSeconds, 0) + p.lateness(f) + float64(max(f.Unplaced-p.Start.Unplaced, 0))
 }
 
-// cost puts all that is within the limits, by energy, before all that is not, by excess.
-// CMA-ES uses only the order.
+// cost is what the search minimises. Figures within the limits rank by their energy, ahead of
+// all others, which rank by their excess. CMA-ES uses only the order.
 func (p *Part) cost(f Figures) float64 {
 	if excess := p.excess(f); excess > 0 {
 		return excess
@@ -93,7 +96,9 @@ func verdict(tuning, heldOut *Part) (adopt bool, text string) {
 	better, why := heldOut.judge()
 	where := "held-out"
 	if fits, whyNot := tuning.judge(); better && !fits {
-		better, why, where = false, whyNot, "tuning"
+		better = false
+		why = whyNot
+		where = "tuning"
 	}
 	if better {
 		return true, fmt.Sprintf("On the %s part the tuned weights %s.", where, why)

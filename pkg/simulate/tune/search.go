@@ -27,6 +27,7 @@ type search struct {
 	done   int
 }
 
+// A trial is one set of weights. Its figures are set by run, which simulates only the first time.
 type trial struct {
 	weights Weights
 	figures Figures
@@ -64,7 +65,7 @@ func (s *search) run(ctx context.Context, evaluations int, seed uint64) (*trial,
 	return s.trials[best], nil
 }
 
-// trial is shared by all the points that round to the same weights.
+// trial returns the trial of some weights. All the points that round to those weights share it.
 func (s *search) trial(ctx context.Context, weights Weights) *trial {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,10 +81,12 @@ func (s *search) trial(ctx context.Context, weights Weights) *trial {
 	return s.trials[key]
 }
 
+// count reports progress after an evaluation.
 func (s *search) count() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.done++; s.progress != nil {
+	s.done++
+	if s.progress != nil {
 		s.progress()
 	}
 }

@@ -40,6 +40,8 @@ type space struct {
 	raised Weights
 }
 
+// newSpace returns the weights that a profile may be tuned to. The energy weights must sum to
+// less than any preference plugin's, so that a pod's own preferences still decide.
 func newSpace(c *profiles.Config, profile string) (*space, error) {
 	weights, err := scoreWeights(c, profile)
 	if err != nil {
@@ -49,7 +51,9 @@ func newSpace(c *profiles.Config, profile string) (*space, error) {
 	var sum int64
 	for _, name := range energyPlugins {
 		if weight, on := weights[name]; on {
-			s.plugins, s.start[name], sum = append(s.plugins, name), weight, sum+int64(weight)
+			s.plugins = append(s.plugins, name)
+			s.start[name] = weight
+			sum = sum + int64(weight)
 		}
 	}
 	if len(s.plugins) < 2 {
@@ -61,26 +65,36 @@ func newSpace(c *profiles.Config, profile string) (*space, error) {
 		if !on {
 			continue
 		}
-		if s.start[name] = weight; int64(weight) <= sum && weight < preferenceWeight {
-			weight, s.raised[name] = preferenceWeight, preferenceWeight
+		s.start[name] = weight
+		if int64(weight) <= sum && weight < preferenceWeight {
+			weight = preferenceWeight
+			s.raised[name] = preferenceWeight
 		}
 		preferences = append(preferences, int64(weight))
 	}
-	// Half leaves a margin for preferences that a node meets only in part.
-	if s.budget = max(preferenceWeight/2, sum); len(preferences) > 0 {
-		weakest := slices.Min(preferences)
-		if s.budget = weakest / 2; sum < weakest {
-			s.budget = max(s.budget, sum)
-		}
-	}
+	s.budget = budgetFor(sum, preferences)
 	return s, nil
+}
+
+// budgetFor returns the limit on the sum of the energy weights, given that sum at the start.
+func budgetFor(startingSum int64, preferences []int64) int64 {
+	if len(preferences) == 0 {
+		return max(preferenceWeight/2, startingSum)
+	}
+	// Half leaves a margin for preferences that a node meets only in part.
+	weakest := slices.Min(preferences)
+	if startingSum < weakest {
+		return max(weakest/2, startingSum)
+	}
+	return weakest / 2
 }
 
 // scoreWeights resolves a profile as the framework does: score overrides multiPoint.
 func scoreWeights(c *profiles.Config, profile string) (Weights, error) {
 	var known []string
 	for _, p := range c.Profiles {
-		if known = append(known, p.SchedulerName); p.SchedulerName != profile {
+		known = append(known, p.SchedulerName)
+		if p.SchedulerName != profile {
 			continue
 		}
 		weights := Weights{}
@@ -105,15 +119,17 @@ func (s *space) origin() (x []float64) {
 	return x
 }
 
-// at returns the whole weights for a point of log-weights: each at least 1, and scaled
-// down together if they pass the budget.
+// at returns the whole weights for a point of log-weights. Each is at least 1, and they are
+// scaled down together if they exceed the budget.
 func (s *space) at(x []float64) Weights {
-	extra, sum := make([]float64, len(x)), 0.0
+	extra := make([]float64, len(x))
+	sum := 0.0
 	for i := range x {
 		extra[i] = max(math.Round(min(math.Exp(x[i]), math.MaxInt32)), 1) - 1
 		sum += extra[i]
 	}
-	weights, room := maps.Clone(s.start), float64(s.budget)-float64(len(x))
+	weights := maps.Clone(s.start)
+	room := float64(s.budget) - float64(len(x))
 	maps.Copy(weights, s.raised)
 	for i, name := range s.plugins {
 		if sum > room {

@@ -10,9 +10,11 @@ import (
 // tuningShare is how much of the time up to the last arrival the search may see.
 const tuningShare = 0.7
 
+// splitTime returns when the tuning part of a trace ends, and the held-out part begins.
 func splitTime(pods []trace.Pod) (time.Duration, error) {
 	if len(pods) > 0 {
-		first, last := pods[0].Arrival, pods[len(pods)-1].Arrival
+		first := pods[0].Arrival
+		last := pods[len(pods)-1].Arrival
 		if at := first + time.Duration(tuningShare*float64(last-first)).Truncate(time.Millisecond); at > first {
 			return at, nil
 		}
@@ -25,11 +27,14 @@ func splitTime(pods []trace.Pod) (time.Duration, error) {
 func split(pods []trace.Pod, at time.Duration) (before, after []trace.Pod) {
 	for _, p := range pods {
 		elapsed := max(at-p.Arrival, 0)
-		head, tail := p, p
+		head := p
+		tail := p
 		head.Startup = min(p.Startup, elapsed)
 		head.Duration = min(p.Duration, elapsed-head.Startup)
-		tail.Arrival, tail.Deadline = max(p.Arrival-at, 0), max(p.Deadline-at, 0)
-		tail.Startup, tail.Duration = p.Startup-head.Startup, p.Duration-head.Duration
+		tail.Arrival = max(p.Arrival-at, 0)
+		tail.Deadline = max(p.Deadline-at, 0)
+		tail.Startup = p.Startup - head.Startup
+		tail.Duration = p.Duration - head.Duration
 		if elapsed > 0 {
 			tail.Defer = 0 // it is taken to be running
 		}

@@ -80,7 +80,8 @@ func Run(ctx context.Context, scenario simulate.Scenario, options Options) (*Res
 	if err != nil {
 		return nil, err
 	}
-	t.tuning, t.heldOut = scenario, scenario
+	t.tuning = scenario
+	t.heldOut = scenario
 	t.tuning.Pods, t.heldOut.Pods = split(scenario.Pods, at)
 	t.heldOut.Grid = gridFrom(scenario.Grid, at)
 	r := &Result{
@@ -104,19 +105,22 @@ func newTuner(options Options) (t *tuner, err error) {
 		return nil, fmt.Errorf("a search takes from %d to %d evaluations", MinEvaluations, MaxEvaluations)
 	}
 	t = &tuner{Options: options}
-	if t.file, err = load(options.File, options.Simulation.Profile); err != nil {
+	t.file, err = load(options.File, options.Simulation.Profile)
+	if err != nil {
 		return nil, err
 	}
 	t.space, err = newSpace(t.file.config, t.file.profile)
 	return t, err
 }
 
+// measureStart runs one part of the trace under the starting weights, and sets its limits.
 func (t *tuner) measureStart(ctx context.Context, scenario simulate.Scenario, part *Part) (err error) {
 	part.Start, err = t.simulate(ctx, scenario, t.space.start)
 	part.setLimits(&t.Options)
 	return err
 }
 
+// improve searches the tuning part, tries the best weights on the held-out part, and gives the verdict.
 func (t *tuner) improve(ctx context.Context, r *Result) error {
 	s := &search{space: t.space, cost: r.Tuning.cost, progress: t.OnProgress, simulate: func(ctx context.Context, w Weights) (Figures, error) {
 		if maps.Equal(w, r.Start) {
@@ -128,11 +132,16 @@ func (t *tuner) improve(ctx context.Context, r *Result) error {
 	if err != nil {
 		return err
 	}
-	r.Tuned, r.Tuning.Tuned, r.Evaluations, r.Distinct = best.weights, best.figures, s.done, len(s.trials)
-	if r.HeldOut.Tuned, err = t.simulate(ctx, t.heldOut, best.weights); err != nil {
+	r.Tuned = best.weights
+	r.Tuning.Tuned = best.figures
+	r.Evaluations = s.done
+	r.Distinct = len(s.trials)
+	r.HeldOut.Tuned, err = t.simulate(ctx, t.heldOut, best.weights)
+	if err != nil {
 		return err
 	}
-	if r.Adopted, r.Verdict = verdict(&r.Tuning, &r.HeldOut); !r.Adopted {
+	r.Adopted, r.Verdict = verdict(&r.Tuning, &r.HeldOut)
+	if !r.Adopted {
 		return nil
 	}
 	tuned, err := t.file.with(best.weights)
@@ -142,14 +151,15 @@ func (t *tuner) improve(ctx context.Context, r *Result) error {
 	return err
 }
 
-// simulate runs the very file that would be written.
+// simulate runs a scenario under some weights, from the very file that would be written for them.
 func (t *tuner) simulate(ctx context.Context, scenario simulate.Scenario, weights Weights) (Figures, error) {
 	edited, err := t.file.with(weights)
 	if err != nil {
 		return Figures{}, err
 	}
 	options := t.Simulation
-	options.Config, options.OnEvent = edited.config, nil
+	options.Config = edited.config
+	options.OnEvent = nil
 	result, err := simulate.Run(ctx, scenario, options)
 	if err != nil {
 		return Figures{}, err

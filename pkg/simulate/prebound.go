@@ -6,9 +6,10 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// This file has the pods that a trace finds running on a node. They pass no scheduler.
+// This file has the prebound pods: those whose node the trace names, as spec.nodeName would.
+// They pass no scheduler.
 
-// checkStartingNodes refuses a trace that finds a pod where it cannot be.
+// checkStartingNodes refuses a trace that puts a pod on a node that is unknown, or too small for it.
 func (r *run) checkStartingNodes() error {
 	for _, row := range r.arriving {
 		if row.Node == "" {
@@ -25,24 +26,26 @@ func (r *run) checkStartingNodes() error {
 	return nil
 }
 
-// isFound reports whether a pod has yet to start on the node that the trace names.
-func (p *pod) isFound() bool { return !p.placed && p.Node != "" }
+// isPrebound reports whether a pod has yet to start on the node that the trace names.
+func (p *pod) isPrebound() bool { return !p.placed && p.Node != "" }
 
 // startingNode returns the node that a pod's next bind must be to, or nil.
 func (r *run) startingNode(p *pod) *node {
-	if !p.isFound() {
+	if !p.isPrebound() {
 		return nil
 	}
 	return r.byName[p.Node]
 }
 
-// takesFoundPod ignores taints and cordons, which do not keep out a pod that is already there.
-func (n *node) takesFoundPod(p *pod) bool {
+// admitsPrebound reports whether a prebound pod can start on the node now. Taints and cordons
+// are ignored, as they do not keep out a pod that is already there.
+func (n *node) admitsPrebound(p *pod) bool {
 	return n.status.State == apis.Awake && n.isLargeEnough(n.use.plus(p.use, 1))
 }
 
-// summonFor has the planner bring back the node that a pod must start on. Its next status ends the summons.
-func (n *node) summonFor(p *pod) {
+// requestWakeFor asks the planner to bring back the node that a pod must start on. The request
+// ends with the node's next change of status.
+func (n *node) requestWakeFor(p *pod) {
 	if n.status.State == apis.Draining || n.status.State == apis.Asleep {
 		n.view.Summons = "pod " + p.Name + " starts there"
 	}
