@@ -35,7 +35,7 @@ type announcer struct {
 	leading *atomic.Bool
 }
 
-// announce runs until ctx ends. started is a moment before the process stood for election.
+// announce runs an announcer until ctx ends. started is a moment before the process stood for election.
 func (p *process) announce(ctx context.Context, client kubernetes.Interface, started time.Time) {
 	election := p.config.running.LeaderElection
 	if !election.LeaderElect {
@@ -55,6 +55,7 @@ func (p *process) announce(ctx context.Context, client kubernetes.Interface, sta
 	}, announceInterval)
 }
 
+// write puts the offer on the Lease, if this process holds it and has not done so yet.
 func (a *announcer) write(ctx context.Context) error {
 	lease, err := a.leases.Get(ctx, a.name, metav1.GetOptions{})
 	if err != nil {

@@ -41,7 +41,8 @@ type process struct {
 	modelPath string
 	agreement agreement
 	holder    *holder.Holder
-	// leading is never unset, because a process that loses the Lease ends.
+	// leading says that this process holds the Lease, or needs none. It is never unset, because a
+	// process that loses the Lease ends.
 	leading atomic.Bool
 }
 
@@ -51,9 +52,11 @@ func NewCommand() *cobra.Command {
 	return p.command()
 }
 
+// command returns upstream's command with our flags. It runs as the supervisor, or as its child.
 func (p *process) command() *cobra.Command {
 	cmd := app.NewSchedulerCommand()
-	cmd.Use, cmd.Long = "wattpack-scheduler", description+"\n\nExamples:\n  wattpack-scheduler --kubeconfig ~/.kube/config --config scheduler.yaml"
+	cmd.Use = "wattpack-scheduler"
+	cmd.Long = description + "\n\nExamples:\n  wattpack-scheduler --kubeconfig ~/.kube/config --config scheduler.yaml"
 	p.bindUpstreamFlags(cmd)
 	p.addFlags(cmd)
 

@@ -25,8 +25,8 @@ type configFile struct {
 	running *profiles.Config
 }
 
-// open loads the user's file or, if that would be a bad edit of the last good copy, the
-// copy. Following the file then reports the fault as it would any other.
+// open loads the user's file. If that is invalid, or changes what may not change, it falls back
+// on the last good copy. Following the file then reports the fault as it would any other.
 func (c *configFile) open(ctx context.Context) error {
 	if c.path == "" {
 		return c.use(ctx, manifests.SchedulerConfig)
@@ -88,14 +88,17 @@ func (c *configFile) accept(ctx context.Context, data []byte) error {
 	return reload.ErrRestarting
 }
 
-// checkUnchanged guards the settings that no check can vouch for. Replicas see an edit at
-// different times, so another Lease would make two leaders, and a Lease or a kubeconfig
-// without rights would stop all scheduling.
+// checkUnchanged refuses an edit of the Lease or the kubeconfig, which no check can vouch for.
+// Replicas see an edit at different times, so another Lease would make two leaders. A Lease or a
+// kubeconfig without rights would stop all scheduling.
 func checkUnchanged(running, edited *profiles.Config) field.ErrorList {
 	const why = "cannot change while the scheduler runs; if you mean it, give it the rights (see the Role wattpack-scheduler), then delete its pods"
 	var errs field.ErrorList
-	was, now := running.LeaderElection, edited.LeaderElection
-	if was.LeaderElect != now.LeaderElect || now.LeaderElect && (was.ResourceName != now.ResourceName || was.ResourceNamespace != now.ResourceNamespace) {
+	was := running.LeaderElection
+	now := edited.LeaderElection
+	otherLease := was.ResourceName != now.ResourceName || was.ResourceNamespace != now.ResourceNamespace
+	movesLease := now.LeaderElect && otherLease
+	if was.LeaderElect != now.LeaderElect || movesLease {
 		errs = append(errs, field.Forbidden(field.NewPath("leaderElection"), "leaderElect and the Lease "+why))
 	}
 	if running.ClientConnection.Kubeconfig != edited.ClientConnection.Kubeconfig {
@@ -108,6 +111,7 @@ func (c *configFile) lastGood() reload.LastGood {
 	return reload.LastGoodIn(c.stateDir, apis.SchedulerFile)
 }
 
+// writeCompleted writes the file that upstream's scheduler is given as its --config, and returns its path.
 func (c *configFile) writeCompleted() (string, error) {
 	path := filepath.Join(c.stateDir, "completed-"+apis.SchedulerFile)
 	return path, os.WriteFile(path, c.running.YAML, 0o600)

@@ -20,7 +20,8 @@ func (p *process) openModel() (reload.File, []byte) {
 		Apply: func(data []byte) (err error) {
 			var model *qps.Model
 			if data != nil { // a deleted ConfigMap leaves no file, and means no model
-				if model, err = qps.Parse(data); err != nil {
+				model, err = qps.Parse(data)
+				if err != nil {
 					return fmt.Errorf("the last good model, if any, stays in force: %w", err)
 				}
 			}
@@ -36,8 +37,8 @@ func (p *process) openModel() (reload.File, []byte) {
 	return file, running
 }
 
-// agreement warns when the model and wattpack.yaml, which are edited apart, take their
-// readings differently.
+// agreement warns when the QPS model was trained on other telemetry settings than wattpack.yaml
+// has. The two files are edited apart.
 type agreement struct {
 	mu        sync.Mutex
 	model     *qps.Model
@@ -46,10 +47,12 @@ type agreement struct {
 	notify reload.Notify
 }
 
+// update makes a change under the lock, and compares the two again.
 func (a *agreement) update(change func(*agreement)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if change(a); a.notify == nil {
+	change(a)
+	if a.notify == nil {
 		return
 	}
 	if err := a.model.CheckTelemetry(a.telemetry); err != nil {

@@ -38,7 +38,7 @@ func (p *process) startPower(ctx context.Context, handle fwk.Handle) {
 	}, reportInterval)
 }
 
-// readPowerReport returns an empty one until the controller has written any.
+// readPowerReport returns the controller's report, which is empty until it has written one.
 func readPowerReport(ctx context.Context, client kubernetes.Interface) (*apis.PowerReport, error) {
 	ctx, cancel := context.WithTimeout(ctx, reportInterval)
 	defer cancel()

@@ -24,7 +24,8 @@ func (p *process) run(ctx context.Context) (err error) {
 		return err
 	}
 	cliflag.PrintFlags(p.flags)
-	if p.options.InformerName, err = cache.NewInformerName("kube-scheduler"); err != nil {
+	p.options.InformerName, err = cache.NewInformerName("kube-scheduler")
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -55,7 +56,8 @@ func (p *process) run(ctx context.Context) (err error) {
 	return app.Run(ctx, completed, sched)
 }
 
-// trimCaches leaves volumes and claims whole, because plugins write them back by Update.
+// trimCaches has the informers drop the fields that nothing reads. Volumes and claims stay
+// whole, because plugins write them back by Update.
 func trimCaches(f informers.SharedInformerFactory) error {
 	return trim.Caches(
 		f.Core().V1().Pods().Informer(),

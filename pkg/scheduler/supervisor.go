@@ -25,7 +25,8 @@ func (e ExitError) Error() string { return fmt.Sprintf("the scheduler ended with
 // supervise runs this program again as a child, and replaces the child on SIGHUP.
 func supervise(stateDir string) (err error) {
 	if stateDir == "" {
-		if stateDir, err = os.MkdirTemp("", "wattpack-scheduler-"); err != nil {
+		stateDir, err = os.MkdirTemp("", "wattpack-scheduler-")
+		if err != nil {
 			return fmt.Errorf("%w (pass a writable --state-dir)", err)
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(stateDir)) }()
@@ -41,6 +42,7 @@ func supervise(stateDir string) (err error) {
 	}
 }
 
+// runChild runs one child to its end, and reports whether another is to follow.
 func runChild(stateDir string, signals <-chan os.Signal) (again bool, err error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -48,7 +50,8 @@ func runChild(stateDir string, signals <-chan os.Signal) (again bool, err error)
 	}
 	child := exec.Command(self, os.Args[1:]...)
 	child.Env = append(os.Environ(), stateDirEnv+"="+stateDir)
-	child.Stdout, child.Stderr = os.Stdout, os.Stderr
+	child.Stdout = os.Stdout
+	child.Stderr = os.Stderr
 	// Upstream quits at a second signal without releasing its Lease, so the child gets
 	// exactly one, from us, and none from the terminal.
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -62,12 +65,13 @@ func runChild(stateDir string, signals <-chan os.Signal) (again bool, err error)
 	ended := make(chan error, 1)
 	go func() { ended <- child.Wait() }()
 
-	var told, stopping bool
+	// signalled says that the child has had its SIGTERM, and stopping that no other is to follow it.
+	var signalled, stopping bool
 	for {
 		select {
 		case err := <-ended:
-			if told || err == nil {
-				return told && !stopping, nil
+			if signalled || err == nil {
+				return signalled && !stopping, nil
 			}
 			return false, ExitError{Code: max(child.ProcessState.ExitCode(), 1)}
 		case s := <-signals:
@@ -76,10 +80,13 @@ func runChild(stateDir string, signals <-chan os.Signal) (again bool, err error)
 				_ = child.Process.Signal(s)
 				continue
 			}
-			if !told {
+			if !signalled {
 				_ = child.Process.Signal(syscall.SIGTERM)
 			}
-			told, stopping = true, stopping || s != syscall.SIGHUP
+			signalled = true
+			if s != syscall.SIGHUP {
+				stopping = true
+			}
 		}
 	}
 }
@@ -87,7 +94,8 @@ func runChild(stateDir string, signals <-chan os.Signal) (again bool, err error)
 // joinSupervisor reports whether this process is a supervisor's child and, if so, ties
 // its life to the supervisor's.
 func joinSupervisor() (stateDir string, supervised bool) {
-	if stateDir, supervised = os.LookupEnv(stateDirEnv); supervised {
+	stateDir, supervised = os.LookupEnv(stateDirEnv)
+	if supervised {
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
@@ -96,7 +104,8 @@ func joinSupervisor() (stateDir string, supervised bool) {
 	return stateDir, supervised
 }
 
-// supervisorPID is read at start: an orphan's parent is some other process.
+// supervisorPID is the process to ask for a restart. It is read at start, because an orphan's
+// parent is some other process.
 var supervisorPID = os.Getppid()
 
 func requestRestart() error { return syscall.Kill(supervisorPID, syscall.SIGHUP) }

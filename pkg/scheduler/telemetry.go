@@ -24,7 +24,8 @@ const firstPollPatience = time.Second
 // startTelemetry polls once the informers have synced. It returns wattpack.yaml, to
 // follow, and its contents in force.
 func (p *process) startTelemetry(ctx context.Context, handle fwk.Handle, notify reload.Notify) (reload.File, []byte, error) {
-	nodes, pods := handle.SharedInformerFactory().Core().V1().Nodes(), handle.SharedInformerFactory().Core().V1().Pods()
+	nodes := handle.SharedInformerFactory().Core().V1().Nodes()
+	pods := handle.SharedInformerFactory().Core().V1().Pods()
 	intensity := &providedIntensity{client: handle.ClientSet()}
 	monitor := &telemetry.Monitor{
 		Clock:       clock.RealClock{},

@@ -15,6 +15,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/plugins"
 )
 
+// checkProfiles reports the unknown plugins, bad args and bad weights of every profile.
 func checkProfiles(file *configv1.KubeSchedulerConfiguration) field.ErrorList {
 	known := plugins.Names()
 	for name := range upstream.NewInTreeRegistry() {
@@ -54,6 +55,7 @@ func checkCapacityFilter(path *field.Path, p *configv1.Plugins) field.ErrorList 
 		"this also turns off the check that a pod fits its node; disable it under score instead")}
 }
 
+// checkSet checks the plugins that are enabled and disabled at one extension point.
 func checkSet(path *field.Path, set configv1.PluginSet, known []string) field.ErrorList {
 	var errs field.ErrorList
 	for i, p := range set.Enabled {

@@ -32,7 +32,8 @@ func checkSecondScheduler(file *configv1.KubeSchedulerConfiguration) field.Error
 				"this would take the pods of default-scheduler; choose a name such as wattpack"+waiver))
 		}
 	}
-	election, path := file.LeaderElection, field.NewPath("leaderElection")
+	election := file.LeaderElection
+	path = field.NewPath("leaderElection")
 	switch {
 	case !ptr.Deref(election.LeaderElect, true):
 	case slices.Contains([]string{"", configv1.SchedulerDefaultLockObjectName, "kube-controller-manager"}, election.ResourceName):
@@ -54,7 +55,8 @@ func checkConnection(c *config.KubeSchedulerConfiguration) field.ErrorList {
 			errs = append(errs, apis.OneOf(path.Child("acceptContentTypes"), strings.TrimSpace(accepted), types...)...)
 		}
 	}
-	election, path := c.LeaderElection, field.NewPath("leaderElection")
+	election := c.LeaderElection
+	path = field.NewPath("leaderElection")
 	if !election.LeaderElect {
 		return errs
 	}

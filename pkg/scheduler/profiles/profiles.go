@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -14,13 +13,9 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"sigs.k8s.io/yaml"
 
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/plugins/deadline"
-	"github.com/wattpack/wattpack/pkg/plugins/podchecks"
-	"github.com/wattpack/wattpack/pkg/plugins/wakefirst"
 )
 
 // Options adjust how a file is read.
@@ -56,7 +51,8 @@ func Load(data []byte, options Options) (*Config, error) {
 	}
 	complete(file)
 	loaded, err := withDefaults(file)
-	if errs = errors.Join(errs, err); errs != nil {
+	errs = errors.Join(errs, err)
+	if errs != nil {
 		return nil, errs
 	}
 	if errs := checkConnection(loaded.KubeSchedulerConfiguration); errs != nil {
@@ -82,7 +78,8 @@ func withDefaults(file *configv1.KubeSchedulerConfiguration) (*Config, error) {
 	return loaded, nil
 }
 
-// decode returns a file whenever enough of it was read for further checks to make sense.
+// decode reads the file strictly. Beside any errors, it returns the file whenever enough of it
+// was read for further checks to make sense.
 func decode(data []byte) (*configv1.KubeSchedulerConfiguration, error) {
 	asJSON, err := apis.YAMLToJSON(data)
 	if err != nil {
@@ -103,53 +100,4 @@ func decode(data []byte) (*configv1.KubeSchedulerConfiguration, error) {
 			want.GroupVersion(), want.Kind, file.APIVersion, file.Kind), errs)
 	}
 	return file, errs
-}
-
-// complete adds what every profile needs and no user should have to type.
-func complete(file *configv1.KubeSchedulerConfiguration) {
-	byDeadline := slices.ContainsFunc(file.Profiles, func(p configv1.KubeSchedulerProfile) bool {
-		return p.Plugins != nil && (enables(p.Plugins.MultiPoint, deadline.Name) || enables(p.Plugins.QueueSort, deadline.Name))
-	})
-	for i := range file.Profiles {
-		profile := &file.Profiles[i]
-		if profile.Plugins == nil {
-			profile.Plugins = &configv1.Plugins{}
-		}
-		enable(&profile.Plugins.PreEnqueue, podchecks.Name)
-		enable(&profile.Plugins.PreFilter, podchecks.Name)
-		ignoreSteeringTaints(&profile.Plugins.PreScore)
-		// Profiles share one queue, and upstream wants each to name the same order.
-		if sort := &profile.Plugins.QueueSort; byDeadline && (len(sort.Enabled) == 0 || enables(*sort, deadline.Name)) {
-			enable(sort, deadline.Name)
-			sort.Disabled = []configv1.Plugin{{Name: names.PrioritySort}}
-		}
-		// Upstream runs first the plugins that are under both multiPoint and their own point.
-		if p := profile.Plugins; !disables(p.MultiPoint, wakefirst.Name) && !disables(p.PostFilter, wakefirst.Name) && !disables(p.PostFilter, "*") {
-			enable(&p.MultiPoint, wakefirst.Name)
-			enable(&p.PostFilter, wakefirst.Name)
-		}
-	}
-}
-
-// ignoreSteeringTaints puts the PreScore of podchecks in the place of TaintToleration's.
-func ignoreSteeringTaints(preScore *configv1.PluginSet) {
-	preScore.Enabled = slices.DeleteFunc(preScore.Enabled, func(p configv1.Plugin) bool { return p.Name == names.TaintToleration })
-	if !disables(*preScore, names.TaintToleration) {
-		preScore.Disabled = append(preScore.Disabled, configv1.Plugin{Name: names.TaintToleration})
-	}
-	enable(preScore, podchecks.Name)
-}
-
-func enable(set *configv1.PluginSet, name string) {
-	if !enables(*set, name) {
-		set.Enabled = append(set.Enabled, configv1.Plugin{Name: name})
-	}
-}
-
-func disables(set configv1.PluginSet, name string) bool {
-	return enables(configv1.PluginSet{Enabled: set.Disabled}, name)
-}
-
-func enables(set configv1.PluginSet, name string) bool {
-	return slices.ContainsFunc(set.Enabled, func(p configv1.Plugin) bool { return p.Name == name })
 }
