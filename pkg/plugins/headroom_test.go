@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/plugins"
 	"github.com/wattpack/wattpack/pkg/plugins/plugintest"
 )
 
@@ -92,6 +94,36 @@ func TestNodeHeadroomKeepsToMemoryNeeds(t *testing.T) {
 		filter := plugintest.New[fwk.FilterPlugin](t, f, "NodeHeadroom", "")
 		if got := filter.Filter(t.Context(), framework.NewCycleState(), c.pod, plugintest.Infos(c.node)[0]); got.Message() != c.reason {
 			t.Errorf("%s: got %q, want %q", name, got.Message(), c.reason)
+		}
+	}
+}
+
+// activationCounter is a framework handle that only counts the pods which are requeued.
+type activationCounter struct {
+	fwk.Handle
+	pods int
+}
+
+func (c *activationCounter) Activate(_ klog.Logger, pods map[string]*v1.Pod) { c.pods += len(pods) }
+
+func TestNodeHeadroomRetriesARejectedPodOnceOnNewTelemetry(t *testing.T) {
+	f := plugintest.Fleet()
+	busy := readings(telemetry.Sample{CPU: apis.Known(0.9)})
+	f.SetTelemetry(busy)
+	handle := &activationCounter{}
+	plugin, err := plugins.Registry(f)["NodeHeadroom"](t.Context(), nil, handle)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for rejections := 1; rejections <= 2; rejections++ {
+		status := plugin.(fwk.FilterPlugin).Filter(t.Context(), framework.NewCycleState(), usualPod, plugintest.Infos(ten)[0])
+		if !status.IsRejected() {
+			t.Fatalf("a busy node gave %v", status)
+		}
+		f.SetTelemetry(busy)
+		f.SetTelemetry(busy)
+		if handle.pods != rejections {
+			t.Fatalf("%d retries after %d rejections", handle.pods, rejections)
 		}
 	}
 }
