@@ -6,7 +6,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"k8s.io/utils/clock"
@@ -54,30 +53,50 @@ func Examine(ctx context.Context, p Patient) *Report {
 		r.add("nodes", unchecked("nodes and pods", err))
 		return r
 	}
+	// After an uninstall, the webhook is meant to be gone and the controller's last records are old.
+	removed := in != nil && in.removed
+
 	r.add("images", checkImages(in.images(), state.Nodes)...)
 	r.add("images", checkAgentImages(state.Pods)...)
 	r.add("power", checkStranded(p.Cluster.Stranded(ctx, state.Nodes))...)
 	r.add("annotations", checkAnnotations(state, config))
 	if config != nil {
 		r.add("profiles", checkProfiles(state.Pods, config))
-		r.add("adoption", checkAdoption(ctx, p, state.Pods, config)...)
+		if removed {
+			r.add("adoption", checkWaiting(state.Pods, nil, p.Clock.Now())...)
+		} else {
+			r.add("adoption", checkAdoption(ctx, p, state.Pods, config)...)
+		}
 	}
 	r.add("architectures", checkArchitectures(state, config))
 	r.add("model", checkModel(ctx, p.Cluster, state, config, settings)...)
 	if settings != nil {
-		record, err := sleepers.Read(ctx, p.Cluster.Client.CoreV1().ConfigMaps(apis.Namespace))
-		if err != nil {
-			r.add("power", unchecked("the record of sleeping nodes", err))
-		}
-		r.add("power", checkPower(powerExam{&settings.Power, p.Cluster.PowerReport(ctx), record, state.Nodes, p.Clock.Now()})...)
-		r.checkTelemetry(ctx, p, state, settings.Telemetry)
-		r.add("grid", checkGrid(ctx, p.Cluster.Client.CoreV1().ConfigMaps(apis.Namespace), settings, p.Clock.Now())...)
-		r.add("grid", checkFixedIntensity(state.Nodes, settings.Grid.Intensity.Provider)...)
+		r.checkSettings(ctx, p, state, settings, removed)
 	}
 	if config != nil {
 		r.add("headroom", checkHeadroom(ctx, state, config, p.Clock))
 	}
 	return r
+}
+
+// checkSettings runs the checks that need a valid wattpack.yaml. Where Wattpack was removed, it
+// leaves out the controller's report and forecasts.
+func (r *Report) checkSettings(ctx context.Context, p Patient, state *live.State, settings *apis.Configuration, removed bool) {
+	configMaps := p.Cluster.Client.CoreV1().ConfigMaps(apis.Namespace)
+	record, err := sleepers.Read(ctx, configMaps)
+	if err != nil {
+		r.add("power", unchecked("the record of sleeping nodes", err))
+	}
+	exam := powerExam{config: &settings.Power, record: record, nodes: state.Nodes, now: p.Clock.Now()}
+	if !removed {
+		exam.report = p.Cluster.PowerReport(ctx)
+	}
+	r.add("power", checkPower(exam)...)
+	r.checkTelemetry(ctx, p, state, settings.Telemetry)
+	if !removed {
+		r.add("grid", checkGrid(ctx, configMaps, settings, p.Clock.Now())...)
+	}
+	r.add("grid", checkFixedIntensity(state.Nodes, settings.Grid.Intensity.Provider)...)
 }
 
 func checkServer(p Patient) Finding {
@@ -113,13 +132,16 @@ func (r *Report) addFile(file live.File, err error) {
 }
 
 func (r *Report) checkInstall(ctx context.Context, p Patient, in *install, config *profiles.Config) {
-	// helm uninstall leaves the configuration.
-	if (!in.configured || in.byHelm) && !slices.ContainsFunc(in.programs, program.installed) {
-		fix := applyAll
-		if in.configured {
-			fix = helmReinstall
-		}
-		r.add("install", failure("Wattpack is not installed", fix))
+	const notInstalled = "Wattpack is not installed"
+	switch {
+	case in.removed && in.byHelm:
+		r.add("install", failure(notInstalled, helmReinstall))
+		return
+	case in.removed:
+		r.add("install", failure(notInstalled, reinstall))
+		return
+	case !in.configured && !in.hasPrograms():
+		r.add("install", failure(notInstalled, applyAll))
 		return
 	}
 	if !in.configured {

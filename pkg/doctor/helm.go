@@ -14,7 +14,9 @@ const (
 	// helmReinstall keeps the configuration that helm uninstall left, which a plain install would replace.
 	helmReinstall = "in Wattpack's repository, run 'helm install wattpack charts/wattpack -n " + apis.Namespace +
 		" --set existingConfigMap=" + apis.ConfigMapName + "', with your components; that keeps your configuration"
-	helmEdit = "correct config or schedulerConfig in Helm's values or, under existingConfigMap, run '" + live.EditConfig + "'"
+	// reinstall is for a configuration that Helm does not hold, which either way of installing may have left.
+	reinstall = "run 'microk8s enable wattpack' or, without the addon, " + helmReinstall
+	helmEdit  = "correct config or schedulerConfig in Helm's values or, under existingConfigMap, run '" + live.EditConfig + "'"
 )
 
 func isHelms(object metav1.Object) bool {

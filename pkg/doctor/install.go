@@ -36,6 +36,8 @@ type install struct {
 	programs   []program
 	configured bool
 	byHelm     bool
+	// removed says that Wattpack was uninstalled, and only its configuration and data are left.
+	removed bool
 }
 
 // A program is a shipped Deployment. deployment is the cluster's, or nil.
@@ -84,7 +86,19 @@ func readInstall(ctx context.Context, client kubernetes.Interface) (*install, er
 			in.byHelm = isHelms(p.deployment)
 		}
 	}
+	if in.configured && !in.hasPrograms() {
+		in.removed = in.byHelm || schedulerAccountIsGone(ctx, client)
+	}
 	return in, nil
+}
+
+func (in *install) hasPrograms() bool { return slices.ContainsFunc(in.programs, program.installed) }
+
+// schedulerAccountIsGone tells an uninstall, which takes the ServiceAccounts too, from Deployments that were
+// deleted by hand. The ConfigMap cannot: the MicroK8s addon creates it without Helm's annotations.
+func schedulerAccountIsGone(ctx context.Context, client kubernetes.Interface) bool {
+	_, err := client.CoreV1().ServiceAccounts(apis.Namespace).Get(ctx, schedulerName, metav1.GetOptions{})
+	return apierrors.IsNotFound(err)
 }
 
 func readProgram(ctx context.Context, client kubernetes.Interface, name string) (program, error) {
