@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"k8s.io/klog/v2"
+
+	"github.com/wattpack/wattpack/internal/atomicfile"
 )
 
 // A Throttle caps CPU frequency through scaling_max_freq, the one control that every cpufreq
@@ -142,16 +144,13 @@ func (t *Throttle) load() (map[string]string, error) {
 
 func (t *Throttle) save(caps map[string]string) error {
 	data, err := json.Marshal(caps)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(t.StateFile), 0o700)
-	}
-	if err == nil {
-		err = os.WriteFile(t.StateFile+".new", data, 0o600)
-	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(t.StateFile+".new", t.StateFile)
+	if err := os.MkdirAll(filepath.Dir(t.StateFile), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(t.StateFile, data, 0o600)
 }
 
 // write passes over a policy that has gone, which would otherwise fail every later Restore.

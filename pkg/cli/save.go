@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/wattpack/wattpack/internal/atomicfile"
 )
 
 // stdout is the file name that means standard output.
@@ -25,7 +27,8 @@ func (a *app) save(files ...outputFile) error {
 	for _, f := range files {
 		target, _ := filepath.EvalSymlinks(f.path)
 		target = cmp.Or(target, f.path)
-		switch old, err := os.Stat(f.path); {
+		old, err := os.Stat(f.path)
+		switch {
 		case f.path == stdout:
 			commits = append(commits, func() error { _, err := a.Out.Write(f.data); return err })
 		case err == nil && old.IsDir():
@@ -37,12 +40,12 @@ func (a *app) save(files ...outputFile) error {
 			if err == nil {
 				mode = old.Mode()
 			}
-			draft := fmt.Sprintf("%s.%d.new", target, os.Getpid())
-			defer func() { _ = os.Remove(draft) }()
-			if err := os.WriteFile(draft, f.data, mode); err != nil {
+			draft, err := atomicfile.Prepare(target, f.data, mode)
+			if err != nil {
 				return fmt.Errorf("cannot write %s: %w", f.path, errors.Unwrap(err))
 			}
-			commits = append(commits, func() error { return os.Rename(draft, target) })
+			defer draft.Discard()
+			commits = append(commits, draft.Commit)
 		}
 	}
 	for _, commit := range commits {

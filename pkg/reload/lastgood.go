@@ -1,8 +1,9 @@
 package reload
 
 import (
-	"os"
 	"path/filepath"
+
+	"github.com/wattpack/wattpack/internal/atomicfile"
 )
 
 // LastGood is the path of a file's last good copy, which lets a program that restarts on a
@@ -16,10 +17,7 @@ func LastGoodIn(stateDir, name string) LastGood {
 
 // Save writes the copy, whole or not at all.
 func (l LastGood) Save(data []byte) error {
-	if err := os.WriteFile(string(l)+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(string(l)+".new", string(l))
+	return atomicfile.Write(string(l), data, 0o600)
 }
 
 // Open applies the file or, if that fails, its last good copy, and returns what it applied.

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/wattpack/wattpack/internal/grid/published"
+	"github.com/wattpack/wattpack/internal/nodejob"
 	"github.com/wattpack/wattpack/internal/power/sleepers"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/live"
-	"github.com/wattpack/wattpack/pkg/qps/record"
 )
 
 // preciousKinds are workloads and data, which must not go with our namespace unless they are ours.
@@ -31,7 +31,7 @@ var preciousKinds = []kind{
 func (u *Uninstaller) checkNamespace(ctx context.Context) error {
 	var foreign []string
 	for _, k := range preciousKinds {
-		list, err := u.metadata.Resource(k.resource).Namespace(apis.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "!" + record.RoleKey})
+		list, err := u.metadata.Resource(k.resource).Namespace(apis.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "!" + nodejob.RoleKey})
 		if err != nil {
 			return unreadable(err)
 		}

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"github.com/wattpack/wattpack/internal/nodejob"
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/qps/record"
 )
 
 // A kind is a type of object, and where the API serves it.
@@ -59,11 +59,11 @@ func describe(kind string, object metav1.Object) string {
 
 // recordings finds what a killed `wattpack qps record` left.
 func (u *Uninstaller) recordings(ctx context.Context) ([]Change, error) {
-	return u.deletions(ctx, recordingKinds, record.RoleKey, func(metav1.Object) bool { return true })
+	return u.deletions(ctx, recordingKinds, nodejob.RoleKey, func(metav1.Object) bool { return true })
 }
 
 func (u *Uninstaller) recordingsGone(ctx context.Context) error {
-	list, err := u.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: record.RoleKey})
+	list, err := u.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: nodejob.RoleKey})
 	if err != nil {
 		return err
 	}

@@ -17,9 +17,9 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"sigs.k8s.io/yaml"
 
+	"github.com/wattpack/wattpack/internal/nodejob"
 	"github.com/wattpack/wattpack/internal/yamlcheck"
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/qps/record"
 )
 
 // A Workload names one of Wattpack's profiles, so its new pods will stay Pending.
@@ -41,7 +41,7 @@ func (u *Uninstaller) Workloads(ctx context.Context) ([]Workload, error) {
 		paged(apps.Deployments(all).List), paged(apps.StatefulSets(all).List), paged(apps.DaemonSets(all).List),
 		paged(apps.ReplicaSets(all).List), paged(batch.CronJobs(all).List), paged(batch.Jobs(all).List), paged(u.client.CoreV1().Pods(all).List),
 	} {
-		err := pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: "!" + record.RoleKey}, func(object runtime.Object) error {
+		err := pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: "!" + nodejob.RoleKey}, func(object runtime.Object) error {
 			w := workloadOf(object.(metav1.Object))
 			if strings.HasPrefix(w.Profile, "wattpack") || w.Profile != "" && slices.Contains(custom, w.Profile) {
 				found = append(found, w)

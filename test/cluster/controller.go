@@ -96,10 +96,7 @@ func (c *Controller) Metrics(ctx context.Context) (string, error) { return c.get
 
 // WriteConfig replaces the --wattpack-config file atomically, as the kubelet does.
 func (c *Controller) WriteConfig(content []byte) error {
-	if err := os.WriteFile(c.ConfigFile+".new", content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(c.ConfigFile+".new", c.ConfigFile)
+	return replaceFile(c.ConfigFile, content)
 }
 
 func (*Controller) get(ctx context.Context, url string) (string, error) {

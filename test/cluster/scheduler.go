@@ -14,6 +14,7 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/wattpack/wattpack/internal/atomicfile"
 	"github.com/wattpack/wattpack/manifests"
 )
 
@@ -156,10 +157,7 @@ func (s *Scheduler) WriteWattpackConfig(content []byte) error {
 func (s *Scheduler) WriteQPSModel(content []byte) error { return replaceFile(s.QPSModelFile, content) }
 
 func replaceFile(path string, content []byte) error {
-	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return atomicfile.Write(path, content, 0o600)
 }
 
 // EditedConfig returns the shipped scheduler.yaml with an edit applied.

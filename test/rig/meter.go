@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/cpuset"
+
+	"github.com/wattpack/wattpack/internal/atomicfile"
 )
 
 const (
@@ -95,11 +97,7 @@ func meminfo(used int64) string {
 		NodeMemory>>10, max(0, NodeMemory-used)>>10)
 }
 
-// replace renames, so that no scrape reads half a file.
+// replace writes a file in one step, so that no scrape reads half a file.
 func (m *meter) replace(name, content string) error {
-	path := filepath.Join(m.dir, name)
-	if err := write(path+".new", content); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return atomicfile.Write(filepath.Join(m.dir, name), []byte(content), 0o600)
 }

@@ -10,6 +10,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wattpack/wattpack/internal/atomicfile"
 	"github.com/wattpack/wattpack/test/cluster"
 )
 
@@ -59,8 +60,5 @@ func (r *Rig) setTargets(job string, groups []map[string]any) error {
 	if err != nil {
 		return err
 	}
-	if err := write(r.path(job+".new"), string(text)); err != nil {
-		return err
-	}
-	return os.Rename(r.path(job+".new"), r.path(job+".json"))
+	return atomicfile.Write(r.path(job+".json"), text, 0o600)
 }

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/wattpack/wattpack/internal/atomicfile"
 	"github.com/wattpack/wattpack/pkg/qps"
 	"github.com/wattpack/wattpack/pkg/table"
 )
@@ -97,10 +98,10 @@ func (f *file) adopt(notef func(string, ...any)) error {
 		return err
 	}
 	notef("%s is rewritten with commas and every column; the original is %[1]s.bak.", f.path)
-	if err := errors.Join(os.WriteFile(f.path+".bak", data, 0o644), os.WriteFile(f.path+".new", encode(rows...), 0o644)); err != nil {
+	if err := os.WriteFile(f.path+".bak", data, 0o644); err != nil {
 		return err
 	}
-	return os.Rename(f.path+".new", f.path)
+	return atomicfile.Write(f.path, encode(rows...), 0o644)
 }
 
 // inert keeps text from becoming a formula, and a negative number a number.

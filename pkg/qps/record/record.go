@@ -1,5 +1,7 @@
 // Package record profiles a Job on each type of device under graded background load, and
 // writes the samples that package qps trains on.
+// It is a tool on top of package qps, and no part of the model: it drives a live cluster.
+//
 // Layer: tools.
 package record
 

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/wattpack/wattpack/internal/atomicfile"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/test/cluster"
 	"github.com/wattpack/wattpack/test/promtest"
@@ -108,11 +109,7 @@ func (s *Simulator) path(name string) string { return filepath.Join(s.dir, name)
 
 // write replaces a file at once, as the script may be reading it.
 func (s *Simulator) write(name, text string) {
-	err := os.WriteFile(s.path("new"), []byte(text), 0o600)
-	if err == nil {
-		err = os.Rename(s.path("new"), s.path(name))
-	}
-	if err != nil {
+	if err := atomicfile.Write(s.path(name), []byte(text), 0o600); err != nil {
 		s.machine.t.Error(err)
 	}
 }
