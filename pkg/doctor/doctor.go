@@ -6,7 +6,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"k8s.io/utils/clock"
@@ -17,7 +16,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
-// A Patient is what is to be examined.
+// A Patient is what Examine checks: a cluster, and the configuration files that apply to it.
 type Patient struct {
 	// Cluster is of no use if Unreachable is set. Local files are then still checked.
 	Cluster     *live.Cluster
@@ -54,25 +53,25 @@ func Examine(ctx context.Context, p Patient) *Report {
 		r.add("nodes", unchecked("nodes and pods", err))
 		return r
 	}
+	// After an uninstall, the webhook is meant to be gone and the controller's last records are old.
+	removed := in != nil && in.removed
+
 	r.add("images", checkImages(in.images(), state.Nodes)...)
 	r.add("images", checkAgentImages(state.Pods)...)
 	r.add("power", checkStranded(p.Cluster.Stranded(ctx, state.Nodes))...)
 	r.add("annotations", checkAnnotations(state, config))
 	if config != nil {
 		r.add("profiles", checkProfiles(state.Pods, config))
-		r.add("adoption", checkAdoption(ctx, p, state.Pods, config)...)
+		if removed {
+			r.add("adoption", checkWaiting(state.Pods, nil, p.Clock.Now())...)
+		} else {
+			r.add("adoption", checkAdoption(ctx, p, state.Pods, config)...)
+		}
 	}
 	r.add("architectures", checkArchitectures(state, config))
 	r.add("model", checkModel(ctx, p.Cluster, state, config, settings)...)
 	if settings != nil {
-		record, err := sleepers.Read(ctx, p.Cluster.Client.CoreV1().ConfigMaps(apis.Namespace))
-		if err != nil {
-			r.add("power", unchecked("the record of sleeping nodes", err))
-		}
-		r.add("power", checkPower(powerExam{&settings.Power, p.Cluster.PowerReport(ctx), record, state.Nodes, p.Clock.Now()})...)
-		r.checkTelemetry(ctx, p, state, settings.Telemetry)
-		r.add("grid", checkGrid(ctx, p.Cluster.Client.CoreV1().ConfigMaps(apis.Namespace), settings, p.Clock.Now())...)
-		r.add("grid", checkFixedIntensity(state.Nodes, settings.Grid.Intensity.Provider)...)
+		r.checkSettings(ctx, p, state, settings, removed)
 	}
 	if config != nil {
 		r.add("headroom", checkHeadroom(ctx, state, config, p.Clock))
@@ -80,58 +79,40 @@ func Examine(ctx context.Context, p Patient) *Report {
 	return r
 }
 
+// checkSettings runs the checks that need a valid wattpack.yaml. Where Wattpack was removed, it
+// leaves out the controller's report and forecasts.
+func (r *Report) checkSettings(ctx context.Context, p Patient, state *live.State, settings *apis.Configuration, removed bool) {
+	configMaps := p.Cluster.Client.CoreV1().ConfigMaps(apis.Namespace)
+	record, err := sleepers.Read(ctx, configMaps)
+	if err != nil {
+		r.add("power", unchecked("the record of sleeping nodes", err))
+	}
+	exam := powerExam{config: &settings.Power, record: record, nodes: state.Nodes, now: p.Clock.Now()}
+	if !removed {
+		exam.report = p.Cluster.PowerReport(ctx)
+	}
+	r.add("power", checkPower(exam)...)
+	r.checkTelemetry(ctx, p, state, settings.Telemetry)
+	if !removed {
+		r.add("grid", checkGrid(ctx, configMaps, settings, p.Clock.Now())...)
+	}
+	r.add("grid", checkFixedIntensity(state.Nodes, settings.Grid.Intensity.Provider)...)
+}
+
 func checkServer(p Patient) Finding {
 	if p.Unreachable == nil {
 		return okf("Kubernetes %s is supported", p.Cluster.Version.GitVersion)
 	}
 	// Errors of package live end in their fix.
-	cause, fix := p.Unreachable.Error(), "use a cluster of Kubernetes 1.32 or later"
+	cause := p.Unreachable.Error()
+	fix := "use a cluster of Kubernetes 1.32 or later"
 	if i := strings.LastIndex(cause, "; "); i >= 0 {
-		cause, fix = cause[:i], cause[i+2:]
+		fix = cause[i+2:]
+		cause = cause[:i]
 	}
-	if errors.Is(p.Unreachable, live.ErrNoCluster) && (p.Files.Scheduler.Origin == live.Local || p.Files.Wattpack.Origin == live.Local) {
+	hasLocalFile := p.Files.Scheduler.Origin == live.Local || p.Files.Wattpack.Origin == live.Local
+	if errors.Is(p.Unreachable, live.ErrNoCluster) && hasLocalFile {
 		return warning(cause+", so only files are checked", fix)
 	}
 	return failure(cause, fix)
-}
-
-// checkFiles returns nil for a file that is not valid.
-func (r *Report) checkFiles(ctx context.Context, files live.Files, options profiles.Options) (*profiles.Config, *apis.Configuration) {
-	config, err := files.Profiles(ctx, options)
-	r.addFile(files.Scheduler, err)
-	settings, err := files.Settings()
-	r.addFile(files.Wattpack, err)
-	return config, settings
-}
-
-func (r *Report) addFile(file live.File, err error) {
-	if invalid := (*live.InvalidError)(nil); errors.As(err, &invalid) {
-		r.add("configuration", failure(file.String()+" is not valid", file.Remedy(), strings.Split(invalid.Faults.Error(), "\n")...))
-	} else if file.Origin != live.Shipped {
-		r.add("configuration", okf("%s is valid", file))
-	}
-}
-
-func (r *Report) checkInstall(ctx context.Context, p Patient, in *install, config *profiles.Config) {
-	// helm uninstall leaves the configuration.
-	if (!in.configured || in.byHelm) && !slices.ContainsFunc(in.programs, program.installed) {
-		fix := applyAll
-		if in.configured {
-			fix = helmReinstall
-		}
-		r.add("install", failure("Wattpack is not installed", fix))
-		return
-	}
-	if !in.configured {
-		r.add("install", failure("ConfigMap "+apis.ConfigMapName+" is missing", applyAll))
-	}
-	for _, program := range in.programs {
-		r.add("install", program.checkPods())
-	}
-	r.add("rbac", checkRights(ctx, p.Cluster.Client, in)...)
-	for _, program := range in.programs {
-		if namespace, name := program.lease(config); name != "" && program.installed() {
-			r.add("leases", checkLease(ctx, p, program, namespace, name))
-		}
-	}
 }

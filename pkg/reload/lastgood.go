@@ -1,8 +1,9 @@
 package reload
 
 import (
-	"os"
 	"path/filepath"
+
+	"github.com/wattpack/wattpack/internal/atomicfile"
 )
 
 // LastGood is the path of a file's last good copy, which lets a program that restarts on a
@@ -16,16 +17,14 @@ func LastGoodIn(stateDir, name string) LastGood {
 
 // Save writes the copy, whole or not at all.
 func (l LastGood) Save(data []byte) error {
-	if err := os.WriteFile(string(l)+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(string(l)+".new", string(l))
+	return atomicfile.Write(string(l), data, 0o600)
 }
 
 // Open applies the file or, if that fails, its last good copy, and returns what it applied.
 // From then on Apply also saves that copy. With no state directory, none is kept.
 func (f *File) Open(stateDir string) ([]byte, error) {
-	lastGood, apply := LastGoodIn(stateDir, f.Name), f.Apply
+	lastGood := LastGoodIn(stateDir, f.Name)
+	apply := f.Apply
 	if stateDir != "" {
 		f.Apply = func(data []byte) error {
 			if err := apply(data); err != nil {
@@ -39,10 +38,15 @@ func (f *File) Open(stateDir string) ([]byte, error) {
 	if err == nil {
 		err = f.Apply(data)
 	}
-	if err != nil && stateDir != "" {
-		if saved, missing := Read(string(lastGood)); missing == nil && len(saved) > 0 && apply(saved) == nil {
-			return saved, nil
-		}
+	if err == nil || stateDir == "" {
+		return data, err
 	}
-	return data, err
+	saved, readErr := Read(string(lastGood))
+	if readErr != nil || len(saved) == 0 {
+		return data, err
+	}
+	if savedErr := apply(saved); savedErr != nil {
+		return data, err
+	}
+	return saved, nil
 }
