@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/wattpack/wattpack/internal/boottime"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 )
@@ -32,6 +33,7 @@ type fleet struct {
 	stepsPerCore   float64
 }
 
+// A member is one node of a fleet. sleeps says that it is off unless these pods need it.
 type member struct {
 	energy.Machine
 	cores  float64
@@ -48,7 +50,9 @@ func newFleet(c *Cluster, pinned map[string]bool) *fleet {
 		}
 		sleeps := c.Sleeps != nil && c.Sleeps(node)
 		if sleeps {
-			f.lead = max(f.lead, bindMargin+stopMargin+bootTime(node))
+			settings, _ := apis.ReadNode(node)
+			status := apis.PowerStatusOf(node)
+			f.lead = max(f.lead, bindMargin+stopMargin+boottime.Of(&settings, &status))
 		}
 		addResources(f.allocatable, node.Status.Allocatable)
 		f.members = append(f.members, member{energy.ForNode(node), cores, sleeps && !pinned[node.Name]})
@@ -56,12 +60,6 @@ func newFleet(c *Cluster, pinned map[string]bool) *fleet {
 	f.cores = f.allocatable[v1.ResourceCPU]
 	f.bytes = f.allocatable[v1.ResourceMemory]
 	return f
-}
-
-func bootTime(node *v1.Node) time.Duration {
-	settings, _ := apis.ReadNode(node)
-	observed := apis.PowerStatusOf(node).BootSeconds
-	return apis.Seconds(settings.BootSeconds.Or(cmp.Or(observed, apis.DefaultBootTime.Seconds())))
 }
 
 // room returns the cores that a job is priced as, which are more than it requests if memory runs out first.

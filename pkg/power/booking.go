@@ -30,14 +30,17 @@ type booking struct {
 }
 
 // holds reports whether a booking can be taken on trust. Once a node has booted it may differ from what was expected.
-func (b booking) holds(p *Pod, s *candidate, now time.Time) bool {
+func (b booking) holds(p *Pod, node *candidate, now time.Time) bool {
 	switch {
-	case s == nil || !s.free.holds(p.requests) || s.up() != b.up || !admitsSamePods(b.object, s.Object):
+	case node == nil || !node.free.holds(p.requests):
 		return false
+	case node.isUp() != b.up || !admitsSamePods(b.object, node.Object):
+		return false // it has changed since the framework was asked
 	case b.up:
-		return s.schedulable && now.Sub(b.at) < bookingLife
+		return node.schedulable && now.Sub(b.at) < bookingLife
 	}
-	return s.schedulable || s.State == apis.Asleep && s.available()
+	wakeIsQueued := node.State == apis.Asleep && node.canBringUp()
+	return node.schedulable || wakeIsQueued
 }
 
 // admitsSamePods reports whether two versions of a node, once awake, have the same labels and taints.
@@ -62,13 +65,13 @@ func (r *round) renewBookings() (placed, rest []*Pod) {
 	}
 	for _, p := range r.Pending {
 		b, booked := earlier[p.Object.UID]
-		s := r.byName[b.node]
-		if !booked || !b.holds(p, s, r.Now) {
+		node := r.byName[b.node]
+		if !booked || !b.holds(p, node, r.Now) {
 			rest = append(rest, p)
 			continue
 		}
-		if !s.schedulable {
-			r.bringUpFor(p, s) // its wake is still queued
+		if !node.schedulable {
+			r.bringUpFor(p, node) // its wake is still queued
 		}
 		r.book(p, b)
 		placed = append(placed, p)
@@ -86,10 +89,10 @@ func effortOf(bookings map[types.UID]booking, pods []*Pod) (effort int) {
 
 // book counts a pending pod on its node, for this round and the next.
 func (r *round) book(p *Pod, b booking) {
-	s := r.byName[b.node]
+	node := r.byName[b.node]
 	r.placement.Add(p.Object, b.node)
-	s.take(p)
-	s.claimed = true
-	s.slack = min(s.slack, r.slack(p, r.Now))
+	node.take(p)
+	node.claimed = true
+	node.slack = min(node.slack, r.slack(p, r.Now))
 	r.history.bookings[p.Object.UID] = b
 }

@@ -6,14 +6,16 @@ import "github.com/wattpack/wattpack/pkg/energy"
 // share of the highest. A factor that all nodes have in common thus becomes exactly 1.
 func (r *round) weighSupplies() {
 	highest := 0.0
-	for _, s := range r.candidates {
-		s.carbon = r.Telemetry.CarbonFactorOf(s.Object.Name, &s.settings)
-		highest = max(highest, s.carbon)
+	for _, node := range r.candidates {
+		node.carbon = r.Telemetry.CarbonFactorOf(node.Object.Name, &node.settings)
+		highest = max(highest, node.carbon)
 	}
-	for _, s := range r.candidates {
-		s.carbon /= highest
+	for _, node := range r.candidates {
+		node.carbon /= highest
 	}
 }
 
 // weigh returns what watts on this node count for in a decision. Reports show real watts instead.
-func (s *candidate) weigh(watts energy.Watts) energy.Watts { return watts * energy.Watts(s.carbon) }
+func (node *candidate) weigh(watts energy.Watts) energy.Watts {
+	return watts * energy.Watts(node.carbon)
+}

@@ -1,103 +1,34 @@
 package power
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	v1 "k8s.io/api/core/v1"
-
-	"github.com/wattpack/wattpack/pkg/apis"
 )
+
+// This file allows for devices, such as GPUs, that register some time after their node is Ready.
 
 // DevicePatience is how long after Ready a node's devices are counted on. A GPU's driver can take 15 minutes.
 const DevicePatience = 20 * time.Minute
 
-// followDevices keeps the record of a node's devices, and times the wait for those that it lacks.
-// The wait goes on in Awake, because our taint may keep away the pods that install their driver.
-func followDevices(before, s apis.PowerStatus, o *Observation) apis.PowerStatus {
-	s.Devices = before.Devices
-	s.DevicesDue = time.Time{}
-	s.DevicesOverdue = false
-	s.DevicesAwaited = nil
-	s.DevicesFailed = before.DevicesFailed
-	if s.State.IsDown() {
-		return s
-	}
-	s.Devices = withDevicesOf(s.Devices, before.Allocatable)
-	if len(s.Devices) > 0 || o.drivers() != nil {
-		s.Devices = withDevicesOf(s.Devices, o.Node.Status.Allocatable)
-	}
-	if !apis.IsReady(o.Node) {
-		return s
-	}
-	s.DevicesFailed = s.DevicesFailed.MissingFrom(o.Node.Status.Allocatable)
-	if len(s.DevicesFailed) == 0 {
-		s.DevicesFailed = nil // as it is read back
-	}
-	missing := s.Devices.MissingFrom(o.Node.Status.Allocatable)
-	if len(missing) == 0 {
-		return s
-	}
-	s.DevicesDue = before.DevicesDue
-	if s.DevicesDue.IsZero() || inFuture(s.DevicesDue, o.Now.Add(DevicePatience)) {
-		s.DevicesDue = upSince(before, o).Add(DevicePatience)
-	}
-	s.DevicesOverdue = !o.Now.Before(s.DevicesDue)
-	if s.DevicesOverdue {
-		s.DevicesFailed = missing
-	} else {
-		s.DevicesAwaited = missing
-	}
-	return s
-}
-
-// awaitsOnlyDevices reports whether a node that counts as booting already runs any pod that needs none of those.
+// awaitsOnlyDevices reports whether a node counts as booting only because some devices have yet to
+// register. It already runs any pod that needs none of them.
 func (n *Node) awaitsOnlyDevices() bool { return len(n.awaitedDevices) > 0 }
 
 // movesMustWait reports whether room that any pod might be moved to is still booting.
 func (r *round) movesMustWait() bool {
-	return slices.ContainsFunc(r.candidates, func(s *candidate) bool { return s.boots() && !s.awaitsOnlyDevices() })
+	return slices.ContainsFunc(r.candidates, func(node *candidate) bool { return node.isBooting() && !node.awaitsOnlyDevices() })
 }
 
 // needsAwaitedDevices reports whether some pods request a device that a node has yet to register.
 // Plans count on that device, so on paper they may move to where they cannot start.
 func (r *round) needsAwaitedDevices(pods []*Pod) bool {
 	for _, p := range pods {
-		for name, count := range p.extended() {
-			awaits := func(s *candidate) bool { return s.awaitedDevices[name] > 0 }
+		for name, count := range p.deviceRequests() {
+			awaits := func(node *candidate) bool { return node.awaitedDevices[name] > 0 }
 			if count > 0 && slices.ContainsFunc(r.candidates, awaits) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// withDevicesOf returns a record with the counts of the extended resources that a list has any of.
-func withDevicesOf(record apis.Devices, list v1.ResourceList) apis.Devices {
-	seen := apis.Devices{}
-	maps.Copy(seen, record)
-	for name, count := range list {
-		if strings.Contains(string(name), "/") && count.Sign() > 0 {
-			seen[name] = count.Value()
-		}
-	}
-	if len(seen) == 0 {
-		return record
-	}
-	return seen
-}
-
-// upSince returns when a node became Ready. Its own clock says when, so that is kept between its wake and now.
-func upSince(before apis.PowerStatus, o *Observation) time.Time {
-	ready, _ := apis.ReadySince(o.Node)
-	if before.State == apis.Waking && ready.Before(before.Since) {
-		ready = before.Since
-	}
-	if ready.After(o.Now) {
-		return o.Now
-	}
-	return ready
 }

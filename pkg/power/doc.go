@@ -27,8 +27,11 @@
 // # Terms
 //
 //   - A daemon pod is a DaemonSet's or a static one, which comes and goes with its node. So does a
-//     storage system's under the waiver. Any other is a workload pod. A node without those is empty.
+//     storage system's on a node annotated wattpack.io/sleep-with-storage, which is called the waiver.
+//     Any other is a workload pod. A node without those is empty.
+//   - A node's drivers are the means of switching it off and on: its entry under power.nodes.
 //   - A blocker is one typed reason why a node may not stop. A pin is a blocker that no wait removes.
+//     Package internal/power/guard, "the guard", finds them.
 //   - A candidate is a node as it will be once the round's decisions have played out. It is
 //     schedulable if it takes pods, now or once it has booted.
 //   - Headroom is room kept awake for any pod yet to come. The reserve is room kept awake for
@@ -46,16 +49,32 @@
 //
 // # A round
 //
-// [Decide] takes these steps. Need comes before saving.
+// [Decide] plans one round. It changes nothing in the cluster: it works on paper, with two models.
+// The candidates do cheap arithmetic on requests, and the [Placement] asks the real scheduling
+// framework. Arithmetic narrows each choice, and the framework confirms it.
 //
-//  1. Bring back the nodes that have a summons, or a pod bound to them, and those that power.keepAwake wants.
-//  2. Find each pending pod a node that is up, is booting or can be woken.
-//  3. Wake nodes until the headroom and the reserve are there, and the runs that are due have room.
-//  4. Take the next step of each drain, after checking again all that began it.
-//  5. Note why each awake node stays so.
-//  6. Unless the round has added a node, drain those that are empty, and one that can be emptied.
-//  7. Lay the reserve over the room that is left.
-//  8. Queue the wakes that power.stagger does not allow yet.
+// Each step sees what the steps before it have decided, so need comes before saving.
+//
+//  1. Bring back the nodes that have a summons, or a pod bound to them, and those that
+//     power.keepAwake wants (wake.go, keepawake.go).
+//  2. Find each pending pod a node that is up, is booting or can be woken (pending.go).
+//  3. Wake nodes until the headroom and the reserve are there, and the runs that are due have room
+//     (headroom.go, timetabled.go).
+//  4. Take the next step of each drain, after checking again all that began it (drain.go).
+//  5. Note why each awake node stays so (blockers.go).
+//  6. Unless steps 1 to 3 brought a node back, drain those that are empty (sleep.go), and at most
+//     one whose pods fit elsewhere (search.go).
+//  7. Lay the reserve over the room that is left (reserve.go).
+//  8. Queue the wakes that power.stagger does not allow yet (stagger.go).
+//
+// A node takes one step a round, so a sleep spans many: Drain in one, Evict in later ones as each
+// workload is fully Ready again, and Stop once it is empty. Until Stop, any round can call it off.
 //
 // [Foresee] previews where the rounds would end, and [Recall] brings every node back.
+//
+// # After a round
+//
+// Package operator stores each action on its Node. From there lifecycle.go and stopping.go follow the
+// machine, and package internal/power/switching chooses the driver calls. Its comment walks through
+// the stop of a node on a smart plug.
 package power

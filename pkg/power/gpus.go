@@ -46,7 +46,7 @@ func (r *round) noteGPUs(n *Node) {
 // needOf returns a pod's requests, with those for the first of some GPU resources that it names.
 func needOf(p *Pod, gpuResources []v1.ResourceName) need {
 	for _, name := range gpuResources {
-		if units := p.extended()[name]; units > 0 {
+		if units := p.deviceRequests()[name]; units > 0 {
 			return need{Amount: p.requests, gpuResource: name, gpus: float64(units)}
 		}
 	}
@@ -55,7 +55,7 @@ func needOf(p *Pod, gpuResources []v1.ResourceName) need {
 
 // gpusHeldBy returns how many of the node's GPUs a pod would hold.
 func (n *Node) gpusHeldBy(p *Pod) float64 {
-	return apis.CountGPUs(p.extended(), n.settings.GPUs.Resource)
+	return apis.CountGPUs(p.deviceRequests(), n.settings.GPUs.Resource)
 }
 
 // gpusFor returns how many of them a need is worth.
@@ -78,46 +78,48 @@ func (n *Node) hasGPUsFor(want need, held float64) bool {
 }
 
 // fits reports whether the node has room for a pod now, by arithmetic.
-func (s *candidate) fits(want need) bool {
-	return s.free.holds(want.Amount) && s.hasGPUsFor(want, s.heldGPUs)
+func (node *candidate) fits(want need) bool {
+	return node.free.holds(want.Amount) && node.hasGPUsFor(want, node.heldGPUs)
 }
 
 // fitsWhenEmpty reports whether it would without its workload pods.
-func (s *candidate) fitsWhenEmpty(want need) bool {
-	return s.freeWhenEmpty.holds(want.Amount) && s.hasGPUsFor(want, 0)
+func (node *candidate) fitsWhenEmpty(want need) bool {
+	return node.freeWhenEmpty.holds(want.Amount) && node.hasGPUsFor(want, 0)
 }
 
 // gpuStep describes a pod's arrival on the node's GPUs to the cost function.
-func (s *candidate) gpuStep(want need) energy.GPUStep {
-	if s.Machine.GPUs.Units <= 0 {
+func (node *candidate) gpuStep(want need) energy.GPUStep {
+	if node.Machine.GPUs.Units <= 0 {
 		return energy.GPUStep{}
 	}
 	room := func(free Amount) float64 {
-		return energy.Clamp(min(free.CPU/s.size.CPU, free.Memory/s.size.Memory), 0, 1)
+		return energy.Clamp(min(free.CPU/node.size.CPU, free.Memory/node.size.Memory), 0, 1)
 	}
 	return energy.GPUStep{
-		Held: s.heldGPUs, Added: s.gpusFor(want),
-		Room: room(s.free), RoomAfter: room(s.free.minus(want.Amount)),
-		CanSleep: !s.keptOn,
+		Held: node.heldGPUs, Added: node.gpusFor(want),
+		Room: room(node.free), RoomAfter: room(node.free.minus(want.Amount)),
+		CanSleep: !node.keptOn,
 	}
 }
 
-// idleWaste ranks empty nodes for sleep. Headroom keeps the last with GPUs for pods to run on, and
-// their own draw would make that the slowest model.
-func (r *round) idleWaste(s *candidate) energy.Watts {
-	keptFor := func(pod need) bool { return s.gpusFor(pod) > 0 }
+// idleWaste returns the watts by which empty nodes are ranked for sleep, the highest first.
+//
+// Where the headroom keeps GPUs up, nodes with those are ranked as if their cards were alike. By their
+// own draw, the one left awake for new pods would be the most frugal, which is the slowest model.
+func (r *round) idleWaste(node *candidate) energy.Watts {
+	keptFor := func(pod need) bool { return node.gpusFor(pod) > 0 }
 	if slices.ContainsFunc(r.history.headroomPods, keptFor) {
-		return s.weigh(s.Machine.ReferenceIdleWatts())
+		return node.weigh(node.Machine.ReferenceIdleWatts())
 	}
-	return s.weigh(s.IdleWatts())
+	return node.weigh(node.IdleWatts())
 }
 
-// dearerCardsDraw returns the part of totalDraw's weighed watts that comes from some cards idling
+// extraGPUIdleDraw returns the part of totalDraw's weighed watts that comes from some cards idling
 // higher than the cluster's most frugal. Saving that is no reason to move a pod to a slower model.
-func (r *round) dearerCardsDraw() (weighed energy.Watts) {
-	for _, s := range r.candidates {
-		if gpus := &s.Machine.GPUs; gpus.Units > 0 && s.staysUp() {
-			weighed += s.weigh(energy.Watts(gpus.Cards) * (gpus.Idle - r.leastCardIdle))
+func (r *round) extraGPUIdleDraw() (weighed energy.Watts) {
+	for _, node := range r.candidates {
+		if gpus := &node.Machine.GPUs; gpus.Units > 0 && node.staysUp() {
+			weighed += node.weigh(energy.Watts(gpus.Cards) * (gpus.Idle - r.leastCardIdle))
 		}
 	}
 	return weighed

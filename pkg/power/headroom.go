@@ -11,16 +11,19 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// A node sleeps only if all the headroom remains, and wakes once under wakeShare of it does.
-// The gap keeps one pod's coming and going from cycling a node.
+// This file keeps headroom: free room on the awake nodes, so that the next pod need not wait for a boot.
+
+// A node sleeps only if all the headroom remains, and wakes once under wakeShare of it does. With
+// a headroom of 10 cores, a sleep must leave 10 free, and a wake comes at under 8. The gap keeps one
+// pod's coming and going from cycling a node.
 const (
 	sleepShare = 1.0
 	wakeShare  = 0.8
 )
 
-// While pods keep coming, the default headroom is for all but the largest of the recent ones.
-// Fewer than minRecentArrivals say too little of the next, and keep no node up. Among few the
-// percentile is the largest itself, so that one is always left out: it may be a nightly backup.
+// By default, room is kept for the median pod of the last day. While pods keep coming, which is at
+// least minRecentArrivals within recentWindow, it is also kept for one at their recentPercentile.
+// The very largest is always left out, as it may be a nightly backup: of 10, the second largest counts.
 const (
 	recentWindow      = 3 * time.Hour
 	recentPercentile  = 95
@@ -61,22 +64,27 @@ func headroomSizes(config apis.Headroom, day, recent []arrival) []need {
 	return []need{large, median}
 }
 
-// lacksRoomFor reports whether a share of a pod fits on no schedulable node, while one that can
-// return could hold it. That is judged by the whole pod, or a node just too small would sleep and wake by turns.
+// lacksRoomFor reports whether another node is needed to keep room for a pod of some size. That is
+// so if the given share of the pod fits no schedulable node, and a node that can return would hold it.
+//
+// The returning node must hold the whole pod, whatever the share. Otherwise, for a pod of 10 cores,
+// a node of 9 would be woken as holding 8, and put back to sleep as not holding 10.
 func (r *round) lacksRoomFor(pod need, share float64) bool {
-	couldFit := false
-	for _, s := range r.candidates {
-		switch {
-		case !s.offersHeadroomFor(pod):
-		case share == sleepShare && s.awaitedDevices[pod.gpuResource] > 0:
-			// No node sleeps on the strength of GPUs that may never register.
-		case !s.schedulable:
-			couldFit = couldFit || s.canReturn() && s.fitsWhenEmpty(pod)
-		case s.fits(pod.share(share)):
+	anotherWouldHelp := false
+	for _, node := range r.candidates {
+		// No node sleeps on the strength of GPUs that may never register.
+		gpusInDoubt := share == sleepShare && node.awaitedDevices[pod.gpuResource] > 0
+		if !node.offersHeadroomFor(pod) || gpusInDoubt {
+			continue
+		}
+		if node.schedulable && node.fits(pod.share(share)) {
 			return false
 		}
+		if !node.schedulable && !anotherWouldHelp {
+			anotherWouldHelp = node.canReturn() && node.fitsWhenEmpty(pod)
+		}
 	}
-	return couldFit
+	return anotherWouldHelp
 }
 
 // offersHeadroomFor reports whether a node's room counts for a pod. GPUs that failed to register do
@@ -93,41 +101,57 @@ type shortfall struct {
 	total   Amount
 }
 
-// shortfalls compares the schedulable nodes with a share of the headroom, and yields all that they lack.
+// shortfalls compares the schedulable nodes with a share of the headroom, and yields all that they
+// lack. Each is worked out only when it is asked for, since a search mostly needs just the first.
 func (r *round) shortfalls(share float64) iter.Seq[shortfall] {
 	return func(yield func(shortfall) bool) {
-		var nodes int
-		var free, requested Amount
-		for _, s := range r.candidates {
-			if s.untainted && s.schedulable {
-				nodes++
-				free = free.plus(s.free)
-				requested = requested.plus(s.size.minus(s.free))
-			}
-		}
-		if nodes < r.Config.MinAwakeNodes && !yield(shortfall{why: "power.minAwakeNodes"}) {
-			return
-		}
-		// wakeForWindows times the wakes.
-		if share == sleepShare && nodes < r.keptCount && !yield(shortfall{why: "power.keepAwake"}) {
-			return
-		}
-		for _, pod := range r.history.headroomPods {
-			if r.lacksRoomFor(pod, share) && !yield(shortfall{"power.headroom.podPercentile", pod.share(share), pod.times(share)}) {
+		nodes, free, requested := r.schedulableTotals()
+		if nodes < r.Config.MinAwakeNodes {
+			if !yield(shortfall{why: "power.minAwakeNodes"}) {
 				return
 			}
 		}
-		if r.lacksReserve(share) && !yield(shortfall{"power.reserve", need{Amount: r.history.urgency.podSize}, r.reserve.minus(r.freeRoom(false))}) {
-			return
+		// This one only prevents a sleep. wakeForWindows times the wakes.
+		if share == sleepShare && nodes < r.keptCount {
+			if !yield(shortfall{why: "power.keepAwake"}) {
+				return
+			}
 		}
-		if want := requested.times(share * r.Config.Headroom.Percent / 100); !free.holds(want) {
-			yield(shortfall{"power.headroom.percent", need{}, want.minus(free)})
+		for _, pod := range r.history.headroomPods {
+			if !r.lacksRoomFor(pod, share) {
+				continue
+			}
+			if !yield(shortfall{why: "power.headroom.podPercentile", podSize: pod.share(share), total: pod.times(share)}) {
+				return
+			}
+		}
+		if r.lacksReserve(share) {
+			missing := r.reserve.minus(r.freeRoom(false))
+			if !yield(shortfall{why: "power.reserve", podSize: need{Amount: r.history.urgency.podSize}, total: missing}) {
+				return
+			}
+		}
+		wanted := requested.times(share * r.Config.Headroom.Percent / 100)
+		if !free.holds(wanted) {
+			yield(shortfall{why: "power.headroom.percent", total: wanted.minus(free)})
 		}
 	}
 }
 
-// shortOf returns the first of the shortfalls, or none.
-func (r *round) shortOf(share float64) shortfall {
+// schedulableTotals sums up the nodes that would take a pod without tolerations.
+func (r *round) schedulableTotals() (nodes int, free, requested Amount) {
+	for _, node := range r.candidates {
+		if node.untainted && node.schedulable {
+			nodes++
+			free = free.plus(node.free)
+			requested = requested.plus(node.size.minus(node.free))
+		}
+	}
+	return nodes, free, requested
+}
+
+// firstShortfall returns the first of the shortfalls, or none.
+func (r *round) firstShortfall(share float64) shortfall {
 	for short := range r.shortfalls(share) {
 		return short
 	}
@@ -137,21 +161,21 @@ func (r *round) shortOf(share float64) shortfall {
 // keepHeadroom brings up nodes until nothing is short that a node could help with.
 func (r *round) keepHeadroom() {
 	for {
-		s, why := r.nextForHeadroom()
-		if s == nil {
+		node, why := r.nextForHeadroom()
+		if node == nil {
 			return
 		}
-		r.bringUp(s, "it is needed for "+why)
+		r.bringUp(node, "it is needed for "+why)
 	}
 }
 
 // nextForHeadroom returns the best node for the first shortfall that has one, or nil.
 func (r *round) nextForHeadroom() (_ *candidate, why string) {
 	for short := range r.shortfalls(wakeShare) {
-		for _, s := range r.sleepers(short.podSize, short.total, math.MaxInt64) {
-			resting := s.State == apis.Asleep && r.Now.Sub(s.Since) < r.Config.MinOffTime.Duration
-			if s.offersHeadroomFor(short.podSize) && !resting {
-				return s, short.why
+		for _, node := range r.wakeChoices(short.podSize, short.total, math.MaxInt64) {
+			resting := node.State == apis.Asleep && r.Now.Sub(node.Since) < r.Config.MinOffTime.Duration
+			if node.offersHeadroomFor(short.podSize) && !resting {
+				return node, short.why
 			}
 		}
 	}

@@ -20,21 +20,22 @@ type History struct {
 	// began is the time of the first round.
 	began time.Time
 	nodes map[string]*nodeHistory
-	// seen holds, with the time of the last round, the pods too young to tell by age alone.
+	// seen holds the creation times of the pods younger than newFor, so that each arrives only once.
 	seen      map[types.UID]time.Time
 	arrivals  []arrival
 	evictions []eviction
 	urgency   urgency
 	overruns  overruns
-	// headroomPods are the sizes to keep room for, and recent counts the arrivals within recentWindow.
+	// headroomPods are the sizes of pod to keep room for. recent is how many arrivals were within
+	// recentWindow when those were worked out.
 	headroomPods []need
 	recent       int
 	// nextSearch spaces out the searches for a node to drain, which cost the most.
 	nextSearch time.Time
-	// partner names the node woken for a swap, which must not sleep before the next search.
-	partner string
-	// unplaceable are the shapes of pod found to fit nowhere, while a queue takes more than one round.
-	unplaceable map[shape]bool
+	// swapPartner names the node woken for a swap, which must not sleep before the next search.
+	swapPartner string
+	// unplaceable are the signatures of pods found to fit nowhere, while a queue takes more than one round.
+	unplaceable map[podSignature]bool
 	// bookings are the nodes that the last round gave to pending pods, and cutShort says that it ran out of effort.
 	bookings map[types.UID]booking
 	cutShort bool
@@ -42,16 +43,18 @@ type History struct {
 	skipped bool
 }
 
+// A nodeHistory is what History remembers of one node.
 type nodeHistory struct {
 	// emptySince is when its idle timer started, or zero. fitted holds the pods that have come
 	// since, and would have fitted elsewhere.
 	emptySince time.Time
 	fitted     map[types.UID]bool
-	// verdict is why the last search passed the node over, and holds until skipUntil.
-	verdict   string
-	skipUntil time.Time
+	// whyNotDrained is why the last search passed the node over. No search tries it before skipUntil.
+	whyNotDrained string
+	skipUntil     time.Time
 }
 
+// An arrival is the requests of a new pod, and when it was first seen.
 type arrival struct {
 	at       time.Time
 	requests Amount
@@ -61,6 +64,7 @@ type arrival struct {
 	gpus        float64
 }
 
+// An eviction is remembered for an hour, for power.drain.maxMovesPerHour and for its drain's progress.
 type eviction struct {
 	at       time.Time
 	node     string
@@ -70,7 +74,7 @@ type eviction struct {
 
 // Evicted records an eviction that the API server accepted.
 func (h *History) Evicted(now time.Time, a Action) {
-	h.evictions = append(h.evictions, eviction{now, a.Node.Object.Name, a.Pod.Object.UID, a.Pod.Workload.Key})
+	h.evictions = append(h.evictions, eviction{at: now, node: a.Node.Object.Name, pod: a.Pod.Object.UID, workload: a.Pod.Workload.Key})
 }
 
 func (h *History) node(name string) *nodeHistory {
@@ -86,14 +90,42 @@ func (h *History) node(name string) *nodeHistory {
 // newFor is how long after its creation a pod can still be news. It allows for a slow cache.
 const newFor = 2 * time.Minute
 
-// observe takes in the pods that have arrived, and forgets what is too old to matter. Of the
-// pending pods only those that were placed count: headroom for one that fits nowhere would wake a node.
-// It returns the new pods that have a deadline.
+// observe learns from the pods that are new since the last round, and forgets what is too old to
+// matter. It returns the new pods that have a deadline.
+//
+// Of the pending pods only those that were placed count: headroom for one that fits nowhere would wake a node.
 func (h *History) observe(c *Cluster, placed []*Pod, gpuResources []v1.ResourceName) (withDeadline []*Pod) {
-	if h.seen == nil {
-		h.began, h.seen = c.Now, map[types.UID]time.Time{}
+	arrived := h.newPods(c, placed)
+	for _, p := range arrived {
+		want := needOf(p, gpuResources)
+		h.arrivals = append(h.arrivals, arrival{at: c.Now, requests: want.Amount, gpuResource: want.gpuResource, gpus: want.gpus})
+		if !p.deadline.IsZero() {
+			withDeadline = append(withDeadline, p)
+		}
 	}
-	horizon, before := c.Now.Add(-newFor), len(h.arrivals)
+	countBefore := len(h.arrivals)
+	h.arrivals = latestArrivals(h.arrivals, maxArrivals, c.Now, arrivalWindow)
+	recent := arrivedSince(h.arrivals, c.Now.Add(-recentWindow))
+
+	// The sizes take several sorts, so they are worked out only on a change.
+	if len(arrived) > 0 || len(h.arrivals) != countBefore || len(recent) != h.recent {
+		h.recent = len(recent)
+		h.headroomPods = headroomPods(c.Config.Headroom, h.arrivals, recent, gpuResources)
+	}
+	h.evictions = slices.DeleteFunc(h.evictions, func(e eviction) bool { return c.Now.Sub(e.at) > time.Hour })
+	if len(h.nodes) > 2*len(c.Nodes) {
+		h.nodes = nil // most are of deleted nodes
+	}
+	return withDeadline
+}
+
+// newPods returns the young pods, bound or placed, that no earlier round has seen. Daemon pods are left out.
+func (h *History) newPods(c *Cluster, placed []*Pod) (arrived []*Pod) {
+	if h.seen == nil {
+		h.began = c.Now
+		h.seen = map[types.UID]time.Time{}
+	}
+	horizon := c.Now.Add(-newFor)
 	note := func(pods []*Pod) {
 		for _, p := range pods {
 			created := p.Object.CreationTimestamp.Time
@@ -102,11 +134,7 @@ func (h *History) observe(c *Cluster, placed []*Pod, gpuResources []v1.ResourceN
 			}
 			if _, seen := h.seen[p.Object.UID]; !seen {
 				h.seen[p.Object.UID] = created
-				want := needOf(p, gpuResources)
-				h.arrivals = append(h.arrivals, arrival{at: c.Now, requests: want.Amount, gpuResource: want.gpuResource, gpus: want.gpus})
-				if !p.deadline.IsZero() {
-					withDeadline = append(withDeadline, p)
-				}
+				arrived = append(arrived, p)
 			}
 		}
 	}
@@ -119,20 +147,20 @@ func (h *History) observe(c *Cluster, placed []*Pod, gpuResources []v1.ResourceN
 			delete(h.seen, uid)
 		}
 	}
-	changed := len(h.arrivals) != before
-	for len(h.arrivals) > maxArrivals || len(h.arrivals) > 0 && c.Now.Sub(h.arrivals[0].at) > arrivalWindow {
-		h.arrivals, changed = h.arrivals[1:], true
-	}
-	if recent := arrivedSince(h.arrivals, c.Now.Add(-recentWindow)); changed || len(recent) != h.recent {
-		h.recent = len(recent)
-		h.headroomPods = headroomPods(c.Config.Headroom, h.arrivals, recent, gpuResources)
-	}
-	h.evictions = slices.DeleteFunc(h.evictions, func(e eviction) bool { return c.Now.Sub(e.at) > time.Hour })
-	if len(h.nodes) > 2*len(c.Nodes) {
-		h.nodes = nil // most are of deleted nodes
-	}
-	return withDeadline
+	return arrived
 }
+
+// latestArrivals drops the oldest arrivals, until at most so many are left and all are within a window.
+func latestArrivals(arrivals []arrival, most int, now time.Time, window time.Duration) []arrival {
+	arrivals = keepLast(arrivals, most)
+	for len(arrivals) > 0 && now.Sub(arrivals[0].at) > window {
+		arrivals = arrivals[1:]
+	}
+	return arrivals
+}
+
+// keepLast returns at most so many items, from the end of a list.
+func keepLast[T any](list []T, most int) []T { return list[max(len(list)-most, 0):] }
 
 // arrivedSince returns the arrivals from a time on.
 func arrivedSince(arrivals []arrival, since time.Time) []arrival {
@@ -140,7 +168,8 @@ func arrivedSince(arrivals []arrival, since time.Time) []arrival {
 	return arrivals[first:]
 }
 
-// percentile returns that of the arrivals' CPU, that of their memory and that of their GPUs, or nothing for 0.
+// percentile returns the size of pod at a percentile of some arrivals, or nothing for a percent of 0.
+// CPU, memory and GPUs are each ranked apart.
 func percentile(arrivals []arrival, percent float64) need {
 	if len(arrivals) == 0 || percent == 0 {
 		return need{}

@@ -12,15 +12,19 @@ import (
 // timeIdling keeps each node's idle timer. It starts when the node is empty, and is reset by a
 // pod that needed the node. A frequent CronJob that merely lands there must not keep it awake.
 func (r *round) timeIdling() {
-	for _, s := range r.candidates {
+	for _, node := range r.candidates {
+		empty := len(node.pods) == 0
+		timerRuns := !node.emptySince.IsZero()
 		switch {
-		case s.State != apis.Awake:
-			s.resetIdleTimer()
-		case len(s.pods) == 0 && s.emptySince.IsZero():
-			s.emptySince = r.Now
-		case len(s.pods) == 0 || s.emptySince.IsZero():
-		case !r.Adopted || !r.fittedElsewhere(s):
-			s.resetIdleTimer()
+		case node.State != apis.Awake:
+			node.resetIdleTimer()
+		case empty && !timerRuns:
+			node.emptySince = r.Now
+		case !empty && timerRuns:
+			neededNode := !r.Adopted || !r.fittedElsewhere(node)
+			if neededNode {
+				node.resetIdleTimer()
+			}
 		}
 	}
 }
@@ -32,17 +36,18 @@ func (h *nodeHistory) resetIdleTimer() {
 
 // fittedElsewhere reports whether the nodes that are in use had room for all the pods of an idle
 // one. It asks the framework only when one more has come.
-func (r *round) fittedElsewhere(s *candidate) bool {
-	if !slices.ContainsFunc(s.pods, func(p *Pod) bool { return !s.fitted[p.Object.UID] }) {
+func (r *round) fittedElsewhere(node *candidate) bool {
+	if !slices.ContainsFunc(node.pods, func(p *Pod) bool { return !node.fitted[p.Object.UID] }) {
 		return true
 	}
 	undo := r.whatIf()
 	defer undo()
 	inUse := func(other *candidate) bool {
-		return other != s && other.State == apis.Awake && (len(other.pods) > 0 || other.keptOn)
+		wanted := len(other.pods) > 0 || other.keptOn
+		return other != node && other.State == apis.Awake && wanted
 	}
-	s.fitted = map[types.UID]bool{}
-	for _, p := range largestFirst(s.pods) {
+	node.fitted = map[types.UID]bool{}
+	for _, p := range largestFirst(node.pods) {
 		r.placement.Remove(p.Object)
 		to := r.byName[r.placement.FirstFit(p.Object, r.withRoom(p, inUse))]
 		if to == nil || r.mustAvoidReserve(p) {
@@ -50,7 +55,7 @@ func (r *round) fittedElsewhere(s *candidate) bool {
 		}
 		r.placement.Add(p.Object, to.Object.Name)
 		to.take(p)
-		s.fitted[p.Object.UID] = true
+		node.fitted[p.Object.UID] = true
 	}
 	return true
 }

@@ -29,8 +29,8 @@ func (c *Cluster) shortestSleep(n *Node) time.Duration {
 
 // sleepLead is how long before its window a node no longer stops: the slowest stop, the shortest
 // sleep, and a wake.
-func (r *round) sleepLead(s *candidate) time.Duration {
-	return silenceBeforeCut(&r.Config.Timeouts) + r.shortestSleep(s.Node) + s.wakeLead()
+func (r *round) sleepLead(node *candidate) time.Duration {
+	return silenceBeforeCut(&r.Config.Timeouts) + r.shortestSleep(node.Node) + node.wakeLead()
 }
 
 // WhyKeptOn says why a node would now stay up even if it were empty, or returns "".
@@ -39,22 +39,22 @@ func (c *Cluster) WhyKeptOn(n *Node) string {
 }
 
 // windowLead is how long before a window that wants a node the planner acts on that.
-func (r *round) windowLead(s *candidate) time.Duration {
+func (r *round) windowLead(node *candidate) time.Duration {
 	switch {
-	case s.State == apis.Asleep:
-		return s.wakeLead()
-	case s.State == apis.Awake && len(s.pods) > 0:
-		return r.sleepLead(s) + r.Config.Drain.Timeout.Duration
+	case node.State == apis.Asleep:
+		return node.wakeLead()
+	case node.State == apis.Awake && len(node.pods) > 0:
+		return r.sleepLead(node) + r.Config.Drain.Timeout.Duration
 	}
-	return r.sleepLead(s)
+	return r.sleepLead(node)
 }
 
 // windowBlockers returns the blocker of a node that a window names, from its lead on.
-func (r *round) windowBlockers(s *candidate) guard.Blockers {
+func (r *round) windowBlockers(node *candidate) guard.Blockers {
 	if len(r.Config.KeepAwake) == 0 {
 		return nil
 	}
-	return guard.KeptAwake(r.Config, s.Object.Name, r.Now, r.windowLead(s))
+	return guard.KeptAwake(r.Config, node.Object.Name, r.Now, r.windowLead(node))
 }
 
 // countWithin returns the largest count of the windows that are open, or open within a time.
@@ -73,9 +73,9 @@ func (r *round) countToKeep() int {
 		return 0
 	}
 	var lead time.Duration
-	for _, s := range r.candidates {
-		if s.Pin == "" {
-			lead = max(lead, r.windowLead(s))
+	for _, node := range r.candidates {
+		if node.Pin == "" {
+			lead = max(lead, r.windowLead(node))
 		}
 	}
 	return r.countWithin(lead)
@@ -87,22 +87,23 @@ func (r *round) wakeForWindows() {
 		return
 	}
 	up := 0
-	for _, s := range r.candidates {
-		if why := r.windowBlockers(s).First(); why != "" && s.available() {
-			r.bringUp(s, why)
+	for _, node := range r.candidates {
+		if why := r.windowBlockers(node).First(); why != "" && node.canBringUp() {
+			r.bringUp(node, why)
 		}
-		if s.schedulable && s.untainted {
+		if node.schedulable && node.untainted {
 			up++
 		}
 	}
 	if up >= r.keptCount {
 		return
 	}
-	choices := slices.DeleteFunc(r.sleepers(need{}, Amount{}, math.MaxInt64), func(s *candidate) bool { return !s.untainted })
-	// Each goes by its own lead, and a cheaper one whose time has yet to come holds its place.
-	for ahead, s := range choices[:min(len(choices), r.keptCount-up)] {
-		if up+ahead < r.countWithin(r.windowLead(s)) {
-			r.bringUp(s, "it is needed for power.keepAwake")
+	choices := slices.DeleteFunc(r.wakeChoices(need{}, Amount{}, math.MaxInt64), func(node *candidate) bool { return !node.untainted })
+	// Each is woken its own boot time ahead of the window. A cheaper node whose time has yet to come
+	// still counts towards the window, so that a dearer, slower one is not woken in its place.
+	for ahead, node := range choices[:min(len(choices), r.keptCount-up)] {
+		if up+ahead < r.countWithin(r.windowLead(node)) {
+			r.bringUp(node, "it is needed for power.keepAwake")
 		}
 	}
 }

@@ -16,9 +16,9 @@ import (
 // maxMemoryShare is how full a drain may leave a node, as the shipped profile's NodeHeadroom has it.
 const maxMemoryShare = 0.95
 
-// takeIn counts a pod that a drain would move to a node, and reports whether the node has the memory.
+// takeIfMemoryAllows counts a pod that a drain would move to a node, and reports whether the node has the memory.
 // The scheduler knows none of this, so there is no use in looking for a node that has.
-func (r *round) takeIn(to *candidate, p *Pod) bool {
+func (r *round) takeIfMemoryAllows(to *candidate, p *Pod) bool {
 	to.take(p)
 	to.movedIn = append(to.movedIn, p)
 	pods := slices.Concat(to.pods, to.movedIn)
@@ -52,7 +52,9 @@ func (r *round) memoryOf(p *Pod) (bytes float64, known bool) {
 // memoryMovedIn returns the most that the pods moved to a node can bring. Those that are not
 // measured may hold all that their present node uses, but together no more than that.
 func (r *round) memoryMovedIn(to *candidate) (total float64) {
-	brought, unmeasured := map[string]float64{}, map[string]bool{}
+	// Both are by the node that the pods come from.
+	brought := map[string]float64{}
+	unmeasured := map[string]bool{}
 	for _, p := range to.movedIn {
 		bytes, known := r.memoryOf(p)
 		from := p.Object.Spec.NodeName
@@ -70,11 +72,11 @@ func (r *round) memoryMovedIn(to *candidate) (total float64) {
 	return total
 }
 
-func (r *round) usedMemory(s *candidate) (bytes float64, known bool) {
-	share := r.Telemetry.Node(s.Object.Name).Memory
-	return share.Value * memoryCapacity(s), share.Known
+func (r *round) usedMemory(node *candidate) (bytes float64, known bool) {
+	share := r.Telemetry.Node(node.Object.Name).Memory
+	return share.Value * memoryCapacity(node), share.Known
 }
 
-func memoryCapacity(s *candidate) float64 {
-	return cmp.Or(s.Object.Status.Capacity.Memory().AsApproximateFloat64(), s.size.Memory)
+func memoryCapacity(node *candidate) float64 {
+	return cmp.Or(node.Object.Status.Capacity.Memory().AsApproximateFloat64(), node.size.Memory)
 }

@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/wattpack/wattpack/internal/boottime"
 	"github.com/wattpack/wattpack/internal/power/guard"
 	"github.com/wattpack/wattpack/internal/power/storage"
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -47,6 +48,7 @@ type Node struct {
 	// Reserve is the one published there.
 	Reserve apis.Reserve
 
+	// Machine is its power model, and size its allocatable CPU and memory.
 	Machine energy.Machine
 	size    Amount
 	// settings are what its annotations say.
@@ -67,7 +69,7 @@ func NewNode(object *v1.Node) *Node {
 	has := object.Status.Allocatable
 	n := &Node{
 		Object: object, State: apis.Awake, Machine: energy.ForNode(object), Reserve: apis.ReserveOf(object),
-		BootTime: apis.Seconds(settings.BootSeconds.Or(apis.DefaultBootTime.Seconds())),
+		BootTime: boottime.Of(&settings, &apis.PowerStatus{}),
 		size:     Amount{has.Cpu().AsApproximateFloat64(), has.Memory().AsApproximateFloat64()},
 	}
 	n.settings = settings
@@ -108,16 +110,19 @@ func (n *Node) SetStatus(status apis.PowerStatus, now time.Time) {
 
 	// A node that rebooted by itself has been up since then. Its own clock says when, and may be wrong.
 	n.Since = status.Since
-	if ready, _ := apis.ReadySince(n.Object); status.State == apis.Awake && ready.After(status.Since) && !inFuture(ready, now) {
+	ready, _ := apis.ReadySince(n.Object)
+	if status.State == apis.Awake && ready.After(status.Since) && !inFuture(ready, now) {
 		n.Since = ready
 	}
-	if _, annotated := n.Object.Annotations[apis.BootTimeKey]; !annotated && status.BootSeconds > 0 {
-		n.BootTime = apis.Seconds(status.BootSeconds)
+	if status.BootSeconds > 0 {
+		n.BootTime = boottime.Of(&n.settings, &status)
 	}
 
 	n.Summons = ""
+	if status.State != apis.Asleep {
+		return
+	}
 	switch {
-	case status.State != apis.Asleep:
 	case n.Pin != "":
 		n.Summons = "it may no longer sleep: " + n.Pin
 	case status.Suspect != "":
@@ -137,18 +142,21 @@ func (n *Node) SleepSaving() apis.Maybe {
 
 // IsEmpty reports whether it holds no workload pod.
 func (n *Node) IsEmpty() bool {
-	return !slices.ContainsFunc(n.Pods, func(p *Pod) bool { return !n.keeps(p) })
+	return !slices.ContainsFunc(n.Pods, func(p *Pod) bool { return !n.goesDownWith(p) })
 }
 
-// keeps reports whether a pod goes down with the node, and so is no workload pod.
-func (n *Node) keeps(p *Pod) bool {
-	return p.daemon || (n.storageWaived && storage.SleepsWith(n.Object, p.Object) && p.facts.Consent.ForbiddenBy == "")
+// goesDownWith reports whether a pod goes down with the node, and so is no workload pod.
+func (n *Node) goesDownWith(p *Pod) bool {
+	if p.daemon {
+		return true
+	}
+	return n.storageWaived && storage.SleepsWith(n.Object, p.Object) && p.facts.Consent.ForbiddenBy == ""
 }
 
 // DaemonCPU returns the cores that the pods which go down with it request.
 func (n *Node) DaemonCPU() (cores float64) {
 	for _, p := range n.Pods {
-		if n.keeps(p) {
+		if n.goesDownWith(p) {
 			cores += p.requests.CPU
 		}
 	}
@@ -170,8 +178,22 @@ func (n *Node) cycleWh() float64 {
 	return wattHours(n.Machine.Curve.At(0.5)-n.Machine.Standby, ShutdownTime+n.BootTime)
 }
 
-// breakEven is the time for which idling costs as much as a shutdown and a boot.
+// breakEven is the time for which idling costs as much as a shutdown and a boot. If those take 3 Wh
+// and sleeping saves 60 W, it is 3 minutes.
 func (n *Node) breakEven() time.Duration {
 	hours := n.cycleWh() / float64(n.IdleWatts())
 	return time.Duration(energy.Clamp(hours, 0, 24) * float64(time.Hour))
+}
+
+// Saving returns the watts that a node's state saves against its idling, which are negative
+// while it shuts down or boots.
+func (n *Node) Saving(now time.Time) energy.Watts {
+	booting := n.State == apis.Waking && now.Sub(n.Since) < n.BootTime
+	switch {
+	case booting || n.State == apis.Stopping:
+		return n.Machine.Curve[0] - n.Machine.Curve.At(0.5)
+	case n.State == apis.Asleep:
+		return n.IdleWatts()
+	}
+	return 0
 }

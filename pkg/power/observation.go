@@ -57,17 +57,21 @@ type Observation struct {
 // Silent reports whether the node has given no sign of life for a while.
 func (o *Observation) Silent(t *apis.Timeouts) bool { return o.SilentFor() >= t.Silence.Duration }
 
-// SilentFor returns for how long it is known to have given none.
+// SilentFor returns for how long the node is known to have given no sign of life. Time in which we
+// were not listening does not count, so a new leader starts from 0.
 func (o *Observation) SilentFor() time.Duration { return min(o.Now.Sub(o.Heard), o.Now.Sub(o.Watched)) }
 
-// MayCut reports whether a shutdown that has begun must have ended, even a slow one. It also wants
-// the control plane's word that the node is gone, lest it be only we who are deaf. Silence does
-// not show that one began: that takes PowerStatus.Accepted.
+// MayCut reports whether a node has been gone for so long that even a slow shutdown must have ended.
+// The control plane must also call it NotReady, in case only we have stopped hearing its Lease.
+//
+// This alone allows no cut. Silence does not show that a shutdown began: that takes PowerStatus.Accepted.
 func (o *Observation) MayCut(t *apis.Timeouts) bool {
 	return o.SilentFor() >= silenceBeforeCut(t) && !apis.IsReady(o.Node)
 }
 
-// silenceBeforeCut gives a shutdown, once the kubelet has stopped, as long again as a whole request has.
+// silenceBeforeCut is how long a node must be silent before its plug is cut. The kubelet stops early
+// in a shutdown, so the rest gets as long again as a whole request has. By default that is
+// 40 s + 5 min + 2 min = 7 min 40 s.
 func silenceBeforeCut(t *apis.Timeouts) time.Duration {
 	return t.Silence.Duration + t.Stop.Duration + t.Grace.Duration
 }

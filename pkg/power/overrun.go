@@ -15,6 +15,9 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
+// This file learns how far each workload's pods run past the runtime that they declare. A pod that
+// declares 10 minutes and takes 12 has an overrun of 0.2, and its successors count as urgent sooner.
+
 const (
 	// A workload is allowed the overrun that overrunPercentile of its last maxRuns kept within.
 	overrunPercentile = 90
@@ -77,7 +80,7 @@ func (o overruns) add(now time.Time, key jobKey, share float64) {
 		o[key] = &overrunRecord{}
 	}
 	record := o[key]
-	record.latest = append(record.latest[max(len(record.latest)-maxRuns+1, 0):], share)
+	record.latest = keepLast(append(record.latest, share), maxRuns)
 	record.allowed = slices.Sorted(slices.Values(record.latest))[len(record.latest)*overrunPercentile/100]
 	record.updated = now
 }

@@ -3,13 +3,11 @@ package power
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/wattpack/wattpack/internal/mobility"
 	"github.com/wattpack/wattpack/pkg/apis"
@@ -58,8 +56,8 @@ type Pod struct {
 	facts mobility.Facts
 	// selection is the same for pods that select the same nodes.
 	selection string
-	// shape is set by shapeOf, when first needed.
-	shape shape
+	// signature is set by signatureOf, when first needed.
+	signature podSignature
 }
 
 // NewPod returns the view of a pod. movable says that its scheduler is one whose pods may be moved.
@@ -86,8 +84,8 @@ func NewPod(object *v1.Pod, movable bool) *Pod {
 	return p
 }
 
-// extended returns its requests for devices, such as GPUs.
-func (p *Pod) extended() map[v1.ResourceName]int64 {
+// deviceRequests returns its requests for devices, such as GPUs.
+func (p *Pod) deviceRequests() map[v1.ResourceName]int64 {
 	if p.devices == nil {
 		return nil
 	}
@@ -101,7 +99,7 @@ func (p *Pod) SetFacts(facts mobility.Facts) {
 	p.daemon = apis.BelongsToNode(p.Object) && facts.Consent.ForbiddenBy == ""
 }
 
-// judge takes the number of replicas from the pod's Workload.
+// judge asks package mobility whether and how the pod can move, with the replicas of its Workload.
 func (p *Pod) judge() mobility.Verdict {
 	if p.facts.Pod == nil {
 		p.facts.Pod = p.Object // it was not made by NewPod
@@ -138,46 +136,4 @@ func (p *Pod) replacement() *v1.Pod {
 func (p *Pod) awaitsSuccessor() bool {
 	owner := metav1.GetControllerOfNoCopy(p.Object)
 	return p.leaving() && p.Workload != nil && owner != nil && owner.Kind == "StatefulSet"
-}
-
-// isPinned reports whether the pod must never be evicted from its node.
-func (r *round) isPinned(p *Pod, from *candidate) bool {
-	return p.judge().Way == mobility.Never || len(p.Obstacles.all())+len(p.Workload.Obstacles.all()) > 0 || (r.mixedArch && r.mayChangeArch(p, from))
-}
-
-// An archQuestion is all that mayChangeArch depends on, of a pod and its node.
-type archQuestion struct{ selection, arch string }
-
-// mayChangeArch reports whether a pod's replacement could go to an architecture that it does
-// not allow by name. The scheduler, not the planner, picks its node.
-func (r *round) mayChangeArch(p *Pod, from *candidate) bool {
-	key := archQuestion{p.selection, from.Object.Labels[v1.LabelArchStable]}
-	if changesArch, known := r.changesArch[key]; known {
-		return changesArch
-	}
-	required := nodeaffinity.GetRequiredNodeAffinity(p.Object)
-	r.changesArch[key] = slices.ContainsFunc(r.candidates, func(s *candidate) bool {
-		arch := s.Object.Labels[v1.LabelArchStable]
-		if arch == key.arch || namesArchitecture(p.Object, arch) {
-			return false
-		}
-		matches, _ := required.Match(s.Object)
-		return matches
-	})
-	return r.changesArch[key]
-}
-
-func namesArchitecture(pod *v1.Pod, arch string) bool {
-	if pod.Spec.NodeSelector[v1.LabelArchStable] == arch && arch != "" {
-		return true
-	}
-	affinity := pod.Spec.Affinity
-	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return false
-	}
-	return slices.ContainsFunc(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms, func(t v1.NodeSelectorTerm) bool {
-		return slices.ContainsFunc(t.MatchExpressions, func(e v1.NodeSelectorRequirement) bool {
-			return e.Key == v1.LabelArchStable && e.Operator == v1.NodeSelectorOpIn && slices.Contains(e.Values, arch)
-		})
-	})
 }

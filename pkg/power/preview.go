@@ -1,8 +1,6 @@
 package power
 
 import (
-	"time"
-
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy"
 )
@@ -20,81 +18,59 @@ type Preview struct {
 	Blockers map[string][]apis.Blocker
 }
 
-// Foresee plans as Decide does, but as though every wait were over, and without swaps. It
-// leaves placement changed, for the caller to undo.
+// Foresee is the dry run of mode Observe: it returns which nodes would sleep. It plans as Decide
+// does, but as though every wait were over, and without swaps. It leaves placement changed, for the
+// caller to undo.
 func Foresee(c Cluster, history *History, placement Placement) Preview {
 	config := *c.Config
 	config.Reserve.Percentile = 0 // only Active keeps one
-	config.IdleFactor, config.MinOnTime, config.Drain.Cooldown = 0, apis.For(0), apis.For(0)
-	c.Config, c.Explain = &config, true
-	history.partner = ""
+	config.IdleFactor = 0
+	config.MinOnTime = apis.For(0)
+	config.Drain.Cooldown = apis.For(0)
+	c.Config = &config
+	c.Explain = true
+	history.swapPartner = ""
 	r := newRound(&c, history, placement)
-	for _, s := range r.candidates {
-		withoutTrial := *s.Node
+	for _, node := range r.candidates {
+		withoutTrial := *node.Node
 		withoutTrial.Unproven = false
-		s.Node = &withoutTrial
+		node.Node = &withoutTrial
 	}
-	history.observe(&c, r.placePending(), r.gpuResources)
+
+	// 1. Count the pending pods and the runs on their nodes. A preview wakes nothing.
+	placed := r.placePending()
+	history.observe(&c, placed, r.gpuResources)
 	r.placeRuns()
 	r.plan.Actions = nil
+
+	// 2. The empty nodes would sleep.
 	r.explainAwake()
 	r.sleepEmpty()
 	preview := Preview{Sleepers: map[string]energy.Watts{}, Reasons: r.plan.Reasons, Blockers: r.plan.Blockers}
 	for _, a := range r.plan.Actions {
 		preview.Sleepers[a.Node.Object.Name] = a.Node.IdleWatts()
 	}
-	moves := r.rankMoves(r.drainable(), nil)
-	for _, m := range moves[:min(len(moves), maxPreviewed)] {
-		if m.from.workloadPods != len(m.from.pods) {
-			m.from.verdict = "it would take in the pods of another node"
+
+	// 3. So would those whose pods fit elsewhere.
+	estimates := r.rankMoves(r.drainable(), nil)
+	for _, estimate := range estimates[:min(len(estimates), maxPreviewed)] {
+		from := estimate.from
+		if from.workloadPods != len(from.pods) {
+			from.whyNotDrained = "it would take in the pods of another node"
 			continue
 		}
-		undo := r.whatIf()
-		if m = r.evaluate(m, r.reschedule); m.profit > 0 {
-			preview.Sleepers[m.from.Object.Name] = m.watts
-		} else {
-			undo()
+		if m, pays := r.confirm(estimate); pays {
+			preview.Sleepers[from.Object.Name] = m.watts
 		}
 	}
-	for _, s := range r.candidates {
-		if _, sleeps := preview.Sleepers[s.Object.Name]; sleeps {
-			delete(preview.Reasons, s.Object.Name)
-		} else if s.State == apis.Awake && s.workloadPods > 0 {
-			r.explain(s)
+
+	// 4. Explain the others again, with what the search has found.
+	for _, node := range r.candidates {
+		if _, sleeps := preview.Sleepers[node.Object.Name]; sleeps {
+			delete(preview.Reasons, node.Object.Name)
+		} else if node.State == apis.Awake && node.workloadPods > 0 {
+			r.explain(node)
 		}
 	}
 	return preview
-}
-
-// Saving returns the watts that a node's state saves against its idling, which are negative
-// while it shuts down or boots.
-func (n *Node) Saving(now time.Time) energy.Watts {
-	switch age := now.Sub(n.Since); {
-	case n.State == apis.Stopping, n.State == apis.Waking && age < n.BootTime:
-		return n.Machine.Curve[0] - n.Machine.Curve.At(0.5)
-	case n.State == apis.Asleep:
-		return n.IdleWatts()
-	}
-	return 0
-}
-
-// Recall plans the return of every node that is draining, asleep or Failed, at the pace of power.stagger.
-func Recall(c *Cluster, reason string) (plan Plan) {
-	for _, n := range c.Nodes {
-		if n.Reserve != (apis.Reserve{}) {
-			plan.Reserves = append(plan.Reserves, Reservation{Node: n})
-		}
-		switch n.State {
-		case apis.Draining:
-			plan.Actions = append(plan.Actions, Action{Verb: Release, Node: n, Reason: reason})
-		case apis.Asleep:
-			plan.Actions = append(plan.Actions, Action{Verb: Wake, Node: n, Reason: reason})
-		case apis.Failed:
-			if c.Now.Before(n.RetryAfter) {
-				plan.Retries = append(plan.Retries, Action{Verb: Retry, Node: n, Reason: reason})
-			}
-		}
-	}
-	plan.stagger(c, func(_, _ Action) int { return 0 })
-	return plan
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
+// This file lays the reserve over the nodes. Each node's part is published on its Node, where the
+// scheduler keeps other pods out of it. urgency.go sizes the whole.
+
 // ReserveLife is how long a published reserve holds. It is renewed half-way.
 const ReserveLife = 2 * time.Minute
 
@@ -16,44 +19,51 @@ func reserved(r apis.Reserve) Amount { return Amount{float64(r.MilliCPU) / 1000,
 
 // freeRoom returns the room on the schedulable nodes, or only on those that are up already.
 func (r *round) freeRoom(upOnly bool) (sum Amount) {
-	for _, s := range r.candidates {
-		if s.untainted && s.schedulable && (!upOnly || s.up()) {
-			sum = sum.plus(r.usable(s))
+	for _, node := range r.candidates {
+		if upOnly && !node.isUp() {
+			continue
+		}
+		if node.untainted && node.schedulable {
+			sum = sum.plus(r.usable(node))
 		}
 	}
 	return sum
 }
 
-// lacksReserve reports whether the schedulable nodes are short of a share of it, and another would help.
+// lacksReserve reports whether the schedulable nodes are short of a share of the reserve, and
+// bringing another back would help.
 func (r *round) lacksReserve(share float64) bool {
-	return r.reserve != (Amount{}) && !r.freeRoom(false).holds(r.reserve.times(share)) &&
-		slices.ContainsFunc(r.candidates, func(s *candidate) bool {
-			return s.untainted && !s.schedulable && s.canReturn() && s.freeWhenEmpty.holds(r.history.urgency.podSize)
-		})
+	if r.reserve == (Amount{}) || r.freeRoom(false).holds(r.reserve.times(share)) {
+		return false
+	}
+	return slices.ContainsFunc(r.candidates, func(node *candidate) bool {
+		return node.untainted && !node.schedulable && node.canReturn() && node.freeWhenEmpty.holds(r.history.urgency.podSize)
+	})
 }
 
-// usable is a node's free room in whole pods of the size that urgent ones have had.
-func (r *round) usable(s *candidate) Amount {
+// usable returns a node's free room in whole urgent pods. If those take 2 cores, 5 free cores count as 4.
+func (r *round) usable(node *candidate) Amount {
 	podSize := r.history.urgency.podSize
-	if !s.free.holds(podSize) {
+	if !node.free.holds(podSize) {
 		return Amount{}
 	}
 	if podSize.CPU > 0 {
-		return Amount{podSize.CPU * math.Floor(s.free.CPU/podSize.CPU+1e-6), s.free.Memory}
+		return Amount{podSize.CPU * math.Floor(node.free.CPU/podSize.CPU+1e-6), node.free.Memory}
 	}
-	return s.free
+	return node.free
 }
-
-// up reports whether a schedulable node needs no boot.
-func (s *candidate) up() bool { return s.State == apis.Awake || s.State == apis.Draining }
 
 // mustAvoidReserve reports whether a pod is to be kept off the nodes that are up, because it
 // can wait and they have no room beside the reserve.
 func (r *round) mustAvoidReserve(p *Pod) bool {
-	if r.reserve == (Amount{}) || p.priority() > r.history.urgency.priority || r.waitForReserve(p, r.history.overruns.allowedFor(p)) == 0 {
+	if r.reserve == (Amount{}) || p.priority() > r.history.urgency.priority {
 		return false
 	}
-	return !r.freeRoom(true).minus(r.reserve).atLeast(Amount{}).holds(p.requests)
+	if r.waitForReserve(p, r.history.overruns.allowedFor(p)) == 0 {
+		return false // its deadline is near enough for it to use the reserve
+	}
+	besideReserve := r.freeRoom(true).minus(r.reserve).atLeast(Amount{})
+	return !besideReserve.holds(p.requests)
 }
 
 // waitForReserve returns how long the reserve stays closed to a pod that is taken to overrun by a share.
@@ -75,19 +85,21 @@ func (r *round) reserveRules() apis.Reserve {
 // so that it leaves the pending pods the room that they were given.
 func (r *round) spreadReserve() {
 	want := map[*candidate]Amount{}
-	if r.reserve != (Amount{}) && slices.ContainsFunc(r.candidates, func(s *candidate) bool { return s.available() || s.schedulable && !s.up() }) {
+	// With no node to wait for, there is nothing to gain by keeping pods out of the room that is up.
+	moreCanCome := r.anyBooting() || slices.ContainsFunc(r.candidates, (*candidate).canBringUp)
+	if r.reserve != (Amount{}) && moreCanCome {
 		left := r.reserve
-		holders := slices.DeleteFunc(slices.Clone(r.candidates), func(s *candidate) bool { return !s.untainted || !s.schedulable || !s.up() })
+		holders := slices.DeleteFunc(slices.Clone(r.candidates), func(node *candidate) bool { return !node.untainted || !node.schedulable || !node.isUp() })
 		slices.SortStableFunc(holders, func(a, b *candidate) int { return cmp.Compare(b.free.CPU, a.free.CPU) })
-		for _, s := range holders {
-			want[s] = left.atMost(r.usable(s)).atLeast(Amount{})
-			left = left.minus(want[s])
+		for _, node := range holders {
+			want[node] = left.atMost(r.usable(node)).atLeast(Amount{})
+			left = left.minus(want[node])
 		}
 	}
 	r.reserveAhead(want)
-	for _, s := range r.candidates {
-		if next, changed := r.nextReserve(s.Reserve, want[s]); changed {
-			r.plan.Reserves = append(r.plan.Reserves, Reservation{s.Node, next})
+	for _, node := range r.candidates {
+		if next, changed := r.nextReserve(node.Reserve, want[node]); changed {
+			r.plan.Reserves = append(r.plan.Reserves, Reservation{node.Node, next})
 		}
 	}
 }
@@ -96,29 +108,34 @@ func (r *round) spreadReserve() {
 // node boots, the pods that wait for it would otherwise take that room before the next round
 // could reserve it. A node that a pending pod has been given is left as it is.
 func (r *round) reserveAhead(want map[*candidate]Amount) {
-	if r.Config.Reserve.Percentile == 0 || !r.booting() {
+	if r.Config.Reserve.Percentile == 0 || !r.anyBooting() {
 		return
 	}
-	for _, s := range r.candidates {
-		if !s.untainted || !s.schedulable || s.claimed {
+	for _, node := range r.candidates {
+		if !node.untainted || !node.schedulable || node.claimed {
 			continue
 		}
-		for _, p := range s.pods {
+		for _, p := range node.pods {
 			if r.needsReserve(p) {
-				want[s] = want[s].plus(p.requests)
+				want[node] = want[node].plus(p.requests)
 			}
 		}
 	}
 }
 
-func (r *round) nextReserve(now apis.Reserve, want Amount) (next apis.Reserve, changed bool) {
-	cpu, memory := int64(math.Round(1000*want.CPU)), int64(want.Memory)
-	if cpu > 0 || memory > 0 {
+// nextReserve returns the reserve that a node should have, and whether that must be published. One
+// that differs only in its expiry is not published until half of ReserveLife has passed.
+func (r *round) nextReserve(published apis.Reserve, want Amount) (next apis.Reserve, changed bool) {
+	milliCPU := int64(math.Round(1000 * want.CPU))
+	memory := int64(want.Memory)
+	if milliCPU > 0 || memory > 0 {
 		next = r.reserveRules()
-		next.MilliCPU, next.Memory = cpu, memory
+		next.MilliCPU = milliCPU
+		next.Memory = memory
 	}
-	if next.Expires.Sub(now.Expires).Abs() < ReserveLife/2 && !next.Expires.IsZero() {
-		now.Expires = next.Expires
+	stillFresh := !next.Expires.IsZero() && next.Expires.Sub(published.Expires).Abs() < ReserveLife/2
+	if stillFresh {
+		published.Expires = next.Expires
 	}
-	return next, next != now
+	return next, next != published
 }

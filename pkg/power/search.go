@@ -10,6 +10,12 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy"
 )
 
+// This file searches for a node that is worth draining although it has pods.
+//
+// A move pays if the energy saved within power.drain.payback exceeds that of a shutdown, a boot and
+// the evictions. Saving 40 W for the default payback of an hour is 40 Wh. If the shutdown and the boot
+// take 3 Wh, and each of four pods 2 Wh, the profit is 29 Wh.
+
 // Bounds on a search. Arithmetic ranks the candidates; only the best meet the framework,
 // which takes milliseconds a pod in a large cluster.
 const (
@@ -21,9 +27,13 @@ const (
 	skipTime = 5 * time.Minute
 )
 
-// A move empties a node, with the help of a sleeping one if with is set.
+// A move empties a node. In a plain drain its pods go to the nodes that are up. In a swap a more
+// efficient node is woken for them.
 type move struct {
+	// from is the node to empty. with is the node to wake, or nil for a plain drain.
 	from, with *candidate
+	// whyNot is the reason to report while from stays awake, or is empty if the move tells nothing of that.
+	whyNot string
 	// watts is the real draw that it saves. A move to a cleaner supply may save none.
 	watts energy.Watts
 	// profit is the watt-hours saved within the payback time, less what the move costs, all weighed by carbon.
@@ -38,64 +48,95 @@ func (m move) saving() string {
 }
 
 // startDrain begins the most profitable move, if any repays its cost.
+//
+// A swap only wakes its partner. A later search, once that is up, finds the plain drain.
 func (r *round) startDrain() {
-	draining := 0
-	for _, s := range r.candidates {
-		if s.State == apis.Draining && s.workloadPods > 0 {
-			draining++
-		}
-	}
-	if r.Now.Before(r.history.nextSearch) || draining >= r.Config.Drain.MaxConcurrent || r.movesMustWait() {
+	if !r.maySearch() {
 		return
 	}
 	r.history.nextSearch = r.Now.Add(searchInterval)
-	if partner := r.byName[r.history.partner]; partner == nil || !partner.awaitsOnlyDevices() {
-		r.history.partner = ""
+	// The last swap's partner has its chance in this search, unless it still lacks its devices.
+	if partner := r.byName[r.history.swapPartner]; partner == nil || !partner.awaitsOnlyDevices() {
+		r.history.swapPartner = ""
 	}
-	moves := r.rankMoves(r.drainable(), r.swapPartners())
-	for _, m := range moves[:min(len(moves), maxConfirmed)] {
-		undo := r.whatIf()
-		if m = r.evaluate(m, r.reschedule); m.profit <= 0 {
-			undo()
+
+	estimates := r.rankMoves(r.drainable(), r.swapPartners())
+	for _, estimate := range estimates[:min(len(estimates), maxConfirmed)] {
+		m, pays := r.confirm(estimate)
+		switch {
+		case !pays:
 			m.from.skipUntil = r.Now.Add(skipTime)
-		} else if m.with != nil {
-			r.history.partner = m.with.Object.Name
+		case m.with != nil:
+			r.history.swapPartner = m.with.Object.Name
 			r.act(Wake, m.with, "it can replace %s, and save %s", m.from.Object.Name, m.saving())
 			return
-		} else {
+		default:
 			r.act(Drain, m.from, "its %d pods fit elsewhere, which saves %s", len(m.from.pods), m.saving())
 			return
 		}
 	}
 }
 
+// maySearch reports whether a search is due, and its drain could begin.
+func (r *round) maySearch() bool {
+	draining := 0
+	for _, node := range r.candidates {
+		if node.State == apis.Draining && node.workloadPods > 0 {
+			draining++
+		}
+	}
+	due := !r.Now.Before(r.history.nextSearch)
+	return due && draining < r.Config.Drain.MaxConcurrent && !r.movesMustWait()
+}
+
+// confirm puts a move that pays by arithmetic to the scheduling framework, and keeps the answer for
+// the node's report. A move that still pays stays played out on the candidates, and any other is undone.
+func (r *round) confirm(estimate move) (m move, pays bool) {
+	undo := r.whatIf()
+	m = r.evaluate(estimate.from, estimate.with, r.reschedule)
+	m.from.whyNotDrained = cmp.Or(m.whyNot, m.from.whyNotDrained)
+	if m.profit <= 0 {
+		undo()
+		return m, false
+	}
+	return m, true
+}
+
 // drainable returns the nodes whose pods may all be moved, those with the most idle watts
 // for each core in use first.
 func (r *round) drainable() []*candidate {
 	var choices []*candidate
-	for _, s := range r.candidates {
-		if s.State == apis.Awake && s.workloadPods > 0 && s.workloadPods == len(s.pods) && !r.Now.Before(s.skipUntil) && r.whyAwake(s) == "" && r.mayDrain(s) && !r.needsAwaitedDevices(s.pods) {
-			choices = append(choices, s)
+	for _, node := range r.candidates {
+		// Its count has grown if this round has given it pods on paper.
+		inUse := node.State == apis.Awake && node.workloadPods > 0 && node.workloadPods == len(node.pods)
+		if !inUse || r.Now.Before(node.skipUntil) {
+			continue
+		}
+		if r.whyAwake(node) == "" && r.mayDrain(node) && !r.needsAwaitedDevices(node.pods) {
+			choices = append(choices, node)
 		}
 	}
-	waste := func(s *candidate) float64 {
-		return float64(s.weigh(r.draw(s)-s.Machine.Standby)) / max(s.size.CPU-s.free.CPU, 0.001)
+	waste := func(node *candidate) float64 {
+		return float64(node.weigh(r.draw(node)-node.Machine.Standby)) / max(node.size.CPU-node.free.CPU, 0.001)
 	}
 	slices.SortStableFunc(choices, func(a, b *candidate) int { return cmp.Compare(waste(b), waste(a)) })
 	return choices[:min(len(choices), maxEstimated)]
 }
 
-// rankMoves returns the moves that pay by arithmetic, best first.
+// rankMoves returns each node's best move, if that pays by arithmetic, the most profitable first.
+// For the report, each node keeps the answer to its plain drain.
 func (r *round) rankMoves(choices, partners []*candidate) (moves []move) {
 	for _, from := range choices {
-		best := move{}
-		// The plain drain comes last, so that its verdict is the one kept.
-		for _, with := range append(partners, nil) {
-			undo := r.whatIf()
-			if m := r.evaluate(move{from: from, with: with}, r.rescheduleByArithmetic); m.profit > best.profit {
-				best = m
+		var best move
+		for _, with := range partners {
+			if swap := r.estimate(from, with); swap.profit > best.profit {
+				best = swap
 			}
-			undo()
+		}
+		plain := r.estimate(from, nil)
+		from.whyNotDrained = plain.whyNot
+		if plain.profit > best.profit {
+			best = plain
 		}
 		if best.from != nil {
 			moves = append(moves, best)
@@ -105,99 +146,29 @@ func (r *round) rankMoves(choices, partners []*candidate) (moves []move) {
 	return moves
 }
 
+// estimate prices a move by arithmetic, and leaves the candidates as they were.
+func (r *round) estimate(from, with *candidate) move {
+	undo := r.whatIf()
+	defer undo()
+	return r.evaluate(from, with, r.rescheduleByArithmetic)
+}
+
 // swapPartners returns a sleeping node of each of the most efficient kinds.
 func (r *round) swapPartners() (partners []*candidate) {
-	for _, s := range r.candidates {
+	for _, node := range r.candidates {
 		same := func(o *candidate) bool {
-			return o.size == s.size && o.Machine.GPUs == s.Machine.GPUs && o.carbon == s.carbon && slices.Equal(o.Machine.Curve, s.Machine.Curve)
+			return o.size == node.size && o.Machine.GPUs == node.Machine.GPUs && o.carbon == node.carbon && slices.Equal(o.Machine.Curve, node.Machine.Curve)
 		}
-		if s.State == apis.Asleep && s.available() && s.Pin == "" && r.Now.Sub(s.Since) >= r.Config.MinOffTime.Duration && !slices.ContainsFunc(partners, same) {
-			partners = append(partners, s)
+		wakeable := node.State == apis.Asleep && node.canBringUp() && node.Pin == ""
+		rested := r.Now.Sub(node.Since) >= r.Config.MinOffTime.Duration
+		if wakeable && rested && !slices.ContainsFunc(partners, same) {
+			partners = append(partners, node)
 		}
 	}
-	perCore := func(s *candidate) float64 {
-		full := need{Amount: s.size, gpuResource: s.Machine.GPUs.Resource, gpus: s.Machine.GPUs.Units}
-		return float64(r.cost(s, full)) / s.size.CPU
+	perCore := func(node *candidate) float64 {
+		full := need{Amount: node.size, gpuResource: node.Machine.GPUs.Resource, gpus: node.Machine.GPUs.Units}
+		return float64(r.cost(node, full)) / node.size.CPU
 	}
 	slices.SortStableFunc(partners, func(a, b *candidate) int { return cmp.Compare(perCore(a), perCore(b)) })
 	return slices.Clip(partners[:min(len(partners), maxSwapKinds)])
-}
-
-// evaluate plays a move out on the candidates, and prices it. One that fails has no profit.
-func (r *round) evaluate(m move, reschedule func(*candidate) *Pod) move {
-	m.profit = 0
-	wattsBefore, weighedBefore := r.totalDraw()
-	dearerBefore := r.dearerCardsDraw()
-	cost := m.from.carbon * (m.from.cycleWh() + float64(len(m.from.pods))*r.Config.Drain.MoveCostWh)
-	if m.with != nil {
-		r.makeSchedulable(m.with)
-		cost += m.with.carbon * m.with.cycleWh()
-	}
-	m.from.schedulable = false
-	r.placement.SetNode(m.from.withSleepTaint())
-	if unschedulable := reschedule(m.from); unschedulable != nil {
-		m.from.verdict = "its pods do not all fit elsewhere"
-		return m
-	}
-	if short := r.shortOf(sleepShare); short.why != "" {
-		m.from.verdict = "it is needed for " + short.why
-		return m
-	}
-	if m.with != nil && m.with.workloadPods == 0 {
-		return m
-	}
-	m.from.verdict = "moving its pods would not repay itself within power.drain.payback"
-	watts, weighed := r.totalDraw()
-	m.watts = wattsBefore - watts
-	saved := weighedBefore - weighed
-	if m.from.heldGPUs > 0 {
-		saved -= max(dearerBefore-r.dearerCardsDraw(), 0)
-	}
-	m.profit = wattHours(saved, r.Config.Drain.Payback.Duration) - cost
-	return m
-}
-
-// rescheduleByArithmetic stands in for reschedule: by CPU, memory, GPUs and the cost function alone.
-func (r *round) rescheduleByArithmetic(from *candidate) *Pod {
-	for _, p := range largestFirst(from.pods) {
-		want := needOf(p, r.gpuResources)
-		work := want
-		work.CPU = max(work.CPU, 0.001)
-		var best *candidate
-		var least energy.Watts
-		for _, s := range r.candidates {
-			if !s.schedulable || !s.fits(want) || s.size.CPU <= 0 {
-				continue
-			}
-			if cost := r.cost(s, work); best == nil || cost < least {
-				best, least = s, cost
-			}
-		}
-		if best == nil {
-			return p
-		}
-		best.take(p)
-	}
-	return nil
-}
-
-// staysUp counts an empty node that may sleep as asleep, which it soon would be.
-func (s *candidate) staysUp() bool { return s.schedulable && (s.workloadPods > 0 || s.keptOn) }
-
-// draw leaves out what GPUs draw at work, which a move takes along.
-func (r *round) draw(s *candidate) energy.Watts {
-	if !s.staysUp() {
-		return s.Machine.Standby
-	}
-	return s.Machine.Curve.At(r.load(s))
-}
-
-// totalDraw returns the real watts of all nodes, and those weighed by carbon.
-func (r *round) totalDraw() (watts, weighed energy.Watts) {
-	for _, s := range r.candidates {
-		draw := r.draw(s)
-		watts += draw
-		weighed += s.weigh(draw)
-	}
-	return watts, weighed
 }

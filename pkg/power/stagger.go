@@ -16,7 +16,9 @@ func (r *round) staggerWakes() {
 	r.plan.stagger(r.Cluster, func(a, b Action) int {
 		first := r.byName[a.Node.Object.Name]
 		second := r.byName[b.Node.Object.Name]
-		return cmp.Or(cmp.Compare(first.slack, second.slack), cmp.Compare(min(second.workloadPods, 1), min(first.workloadPods, 1)))
+		firstHasPods := min(first.workloadPods, 1)
+		secondHasPods := min(second.workloadPods, 1)
+		return cmp.Or(cmp.Compare(first.slack, second.slack), cmp.Compare(secondHasPods, firstHasPods))
 	})
 }
 

@@ -10,11 +10,12 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// A webhook or a plug cannot be asked which machine it switches, and an IPMI controller may not say.
-// It counts as a webhook here. This file holds the signs that it is the wrong one. After any
-// of them the drivers stop nothing more, until they are edited.
+// This file notices drivers that switch the wrong machine, as when two plugs are swapped. A webhook
+// or a plug cannot be asked which machine it switches, so that shows only in what happens next. An
+// IPMI controller may not say either, and counts as a webhook here.
 
-// suspect also starts the power-on calls that bring the other machine back.
+// suspect marks a node's drivers, so that they stop nothing more until they are edited. It also
+// starts the power-on calls, until UndoUntil, that bring the other machine back.
 func suspect(s apis.PowerStatus, o *Observation, t *apis.Timeouts, why string) apis.PowerStatus {
 	if s.Suspect == "" {
 		s.Suspect = why
@@ -24,7 +25,7 @@ func suspect(s apis.PowerStatus, o *Observation, t *apis.Timeouts, why string) a
 	return s
 }
 
-// calledWebhook and calledPlug report whether such a call may have switched some machine off in this cycle.
+// calledWebhook reports whether a webhook may have switched some machine off in this cycle.
 func calledWebhook(s apis.PowerStatus, o *Observation) bool {
 	if d := o.drivers(); d != nil && d.PowerOff.Redfish != nil {
 		return false // its call is noted too, but it has made sure of the machine
@@ -32,8 +33,10 @@ func calledWebhook(s apis.PowerStatus, o *Observation) bool {
 	return !s.Sent.IsZero() && !o.OnPlug
 }
 
+// calledPlug reports whether a plug was cut in this cycle, or may have been.
 func calledPlug(s apis.PowerStatus, o *Observation) bool {
-	return !s.Cut.IsZero() || (!s.Sent.IsZero() && o.OnPlug)
+	cutWasSent := o.OnPlug && !s.Sent.IsZero()
+	return cutWasSent || !s.Cut.IsZero()
 }
 
 // suspectFromSameBoot judges a node that turns out never to have gone down. It may have counted
@@ -55,7 +58,9 @@ func suspectFromSameBoot(s apis.PowerStatus, o *Observation, t *apis.Timeouts) a
 // suspectFromUnansweredCut ends the tries to cut a plug that has never been shown to be the node's.
 // They may have cut another machine's, which is then without power until the undo.
 func suspectFromUnansweredCut(s apis.PowerStatus, o *Observation, t *apis.Timeouts) apis.PowerStatus {
-	if s.Proven || !s.Cut.IsZero() || !calledPlug(s, o) || o.Now.Sub(s.Sent) <= t.Silence.Duration+t.Grace.Duration {
+	unanswered := calledPlug(s, o) && s.Cut.IsZero()
+	triedLongEnough := o.Now.Sub(s.Sent) > t.Silence.Duration+t.Grace.Duration
+	if s.Proven || !unanswered || !triedLongEnough {
 		return s
 	}
 	return suspect(s, o, t, "its plug's first cut had no clear answer")

@@ -10,6 +10,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
+// This file has nodes up in time for pods that will be created at a known time.
+
 // A Run is a set of pods that will be created at a known time, as a CronJob's are.
 type Run struct {
 	// Of names its source for people, as in "CronJob shop/backup".
@@ -49,20 +51,20 @@ func (r *round) placeRuns() {
 				return
 			}
 			p := NewExpectedPod(object)
-			s := r.firstWithRoom(p, staying)
-			if s == nil {
-				s = r.placeWithoutWaking(p)
+			node := r.firstWithRoom(p, staying)
+			if node == nil {
+				node = r.placeWithoutWaking(p)
 			}
-			if s == nil && run.Due.Sub(r.Now) <= wake {
-				s = r.wakeFor(p, p.requests.times(float64(len(run.Pods)-i)))
+			if node == nil && run.Due.Sub(r.Now) <= wake {
+				node = r.wakeFor(p, p.requests.times(float64(len(run.Pods)-i)))
 			}
-			if s == nil {
+			if node == nil {
 				break // its other pods are alike
 			}
-			r.placement.Add(object, s.Object.Name)
-			s.take(p)
-			s.promised = s.promised.plus(p.requests)
-			s.awaits = cmp.Or(s.awaits, run.Of)
+			r.placement.Add(object, node.Object.Name)
+			node.take(p)
+			node.promised = node.promised.plus(p.requests)
+			node.awaitedRun = cmp.Or(node.awaitedRun, run.Of)
 		}
 	}
 }
@@ -70,16 +72,16 @@ func (r *round) placeRuns() {
 // releasePromises frees the room that runs were given. No scheduler keeps it for them, so the
 // reserve must still cover it.
 func (r *round) releasePromises() {
-	for _, s := range r.candidates {
-		s.free = s.free.plus(s.promised)
+	for _, node := range r.candidates {
+		node.free = node.free.plus(node.promised)
 	}
 }
 
 // firstWithRoom returns the first of some nodes that takes pods and fits this one, or nil.
 func (r *round) firstWithRoom(p *Pod, nodes []*candidate) *candidate {
 	return r.firstFit(p.Object, func(yield func(string) bool) {
-		for _, s := range nodes {
-			if s.schedulable && s.free.holds(p.requests) && !yield(s.Object.Name) {
+		for _, node := range nodes {
+			if node.schedulable && node.free.holds(p.requests) && !yield(node.Object.Name) {
 				return
 			}
 		}
@@ -91,16 +93,16 @@ func (r *round) firstWithRoom(p *Pod, nodes []*candidate) *candidate {
 func (r *round) rankByStaying() []*candidate {
 	ranked := []*candidate{}
 	waste := map[*candidate]float64{}
-	for _, s := range r.candidates {
+	for _, node := range r.candidates {
 		switch {
-		case s.Pin != "" || len(r.windowBlockers(s)) > 0:
-			waste[s] = -1
-		case s.workloadPods == 0:
+		case node.Pin != "" || len(r.windowBlockers(node)) > 0:
+			waste[node] = -1
+		case node.workloadPods == 0:
 			continue
-		case r.pinningPods(s) == "":
-			waste[s] = float64(s.weigh(s.IdleWatts())) / max(s.size.CPU-s.free.CPU, 0.001)
+		case r.pinningPods(node) == "":
+			waste[node] = float64(node.weigh(node.IdleWatts())) / max(node.size.CPU-node.free.CPU, 0.001)
 		}
-		ranked = append(ranked, s)
+		ranked = append(ranked, node)
 	}
 	slices.SortStableFunc(ranked, func(a, b *candidate) int { return cmp.Compare(waste[a], waste[b]) })
 	return ranked
@@ -108,13 +110,13 @@ func (r *round) rankByStaying() []*candidate {
 
 // placeWithoutWaking finds a pod a node that has yet to stop, or returns nil.
 func (r *round) placeWithoutWaking(p *Pod) *candidate {
-	if s := r.firstWithRoom(p, r.candidates); s != nil {
-		return s
+	if node := r.firstWithRoom(p, r.candidates); node != nil {
+		return node
 	}
-	for _, s := range r.candidates {
-		if s.State == apis.Draining && s.available() && s.free.holds(p.requests) && r.fitsOnceAwake(p, s) {
-			r.bringUp(s, "pod "+p.String()+" is expected")
-			return s
+	for _, node := range r.candidates {
+		if node.State == apis.Draining && node.canBringUp() && node.free.holds(p.requests) && r.fitsOnceAwake(p, node) {
+			r.bringUp(node, "pod "+p.String()+" is expected")
+			return node
 		}
 	}
 	return nil

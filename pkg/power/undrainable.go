@@ -10,25 +10,28 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
+// This file tells whether a node's pods may be moved. Package mobility judges each pod by itself,
+// and this adds what depends on the round: its workload's state, and the other nodes.
+
 // mayDrain reports whether all of a node's pods may be moved at present.
-func (r *round) mayDrain(s *candidate) bool {
-	stays := func(p *Pod) bool { return p.leaving() || r.isPinned(p, s) }
-	return !slices.ContainsFunc(s.pods, stays) && len(r.drainWaits(s)) == 0
+func (r *round) mayDrain(node *candidate) bool {
+	stays := func(p *Pod) bool { return p.leaving() || r.isPinned(p, node) }
+	return !slices.ContainsFunc(node.pods, stays) && len(r.drainWaits(node)) == 0
 }
 
 // drainWaits returns every reason why pods of a node that can move may not do so at present.
-func (r *round) drainWaits(s *candidate) (all guard.Blockers) {
+func (r *round) drainWaits(node *candidate) (all guard.Blockers) {
 	wait := func(message, fix string) {
-		all = append(all, apis.Blocker{Reason: guard.Undrainable, Object: "Node " + s.Object.Name, Message: message, Fix: fix})
+		all = append(all, apis.Blocker{Reason: guard.Undrainable, Object: "Node " + node.Object.Name, Message: message, Fix: fix})
 	}
-	if why := r.noDrain(); why != "" && s.workloadPods > 0 {
+	if why := r.whyNoDrain(); why != "" && node.workloadPods > 0 {
 		wait(why, "wait, or change what that names")
 	}
-	if len(r.history.evictions)+len(s.pods) > r.Config.Drain.MaxMovesPerHour {
+	if len(r.history.evictions)+len(node.pods) > r.Config.Drain.MaxMovesPerHour {
 		wait("moving its pods would exceed power.drain.maxMovesPerHour", "wait, or raise power.drain.maxMovesPerHour")
 	}
-	for _, p := range s.pods {
-		all = append(all, r.podWaits(p, s)...)
+	for _, p := range node.pods {
+		all = append(all, r.podWaits(p, node)...)
 	}
 	return all
 }
@@ -63,10 +66,21 @@ func (r *round) selectsOnly(p *Pod, own *candidate) bool {
 		return false
 	}
 	return mobility.SelectsOnly(p.Object, own.Object.Name, func(yield func(*v1.Node) bool) {
-		for _, s := range r.candidates {
-			if !yield(s.Object) {
+		for _, node := range r.candidates {
+			if !yield(node.Object) {
 				return
 			}
 		}
 	})
+}
+
+// isPinned reports whether the pod must never be evicted from its node.
+func (r *round) isPinned(p *Pod, from *candidate) bool {
+	if p.judge().Way == mobility.Never {
+		return true
+	}
+	if len(p.Obstacles.all()) > 0 || len(p.Workload.Obstacles.all()) > 0 {
+		return true
+	}
+	return r.mixedArch && r.mayChangeArch(p, from)
 }

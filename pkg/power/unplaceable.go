@@ -12,13 +12,15 @@ import (
 
 // This file tells that a pending pod fits nowhere without asking the framework, so that a backlog costs a round little.
 
-// A shape is the same for pods that the scheduler's filters cannot tell apart.
-type shape = unique.Handle[string]
+// A podSignature is the same for pods that the scheduler's filters cannot tell apart. If one of them
+// fits nowhere, the others need not be tried.
+type podSignature = unique.Handle[string]
 
-// shapeOf keeps all of a pod but what is known to differ between replicas and to mean nothing to a filter.
-func shapeOf(p *Pod) shape {
-	if p.shape != (shape{}) {
-		return p.shape
+// signatureOf returns a pod's signature: all of the pod but what differs between replicas and means
+// nothing to a filter.
+func signatureOf(p *Pod) podSignature {
+	if p.signature != (podSignature{}) {
+		return p.signature
 	}
 	pod := v1.Pod{Spec: *p.Object.Spec.DeepCopy()}
 	pod.Namespace = p.Object.Namespace
@@ -37,8 +39,8 @@ func shapeOf(p *Pod) shape {
 	if err != nil || hasOwnClaims(p.Object) {
 		encoded = []byte(p.Object.UID)
 	}
-	p.shape = unique.Make(string(encoded))
-	return p.shape
+	p.signature = unique.Make(string(encoded))
+	return p.signature
 }
 
 // hasOwnClaims reports whether a pod may have claims that were made for it alone, which its spec does not name.
@@ -46,22 +48,28 @@ func hasOwnClaims(pod *v1.Pod) bool {
 	return len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil })
 }
 
-// countsPods reports whether a pod has a spread or an affinity, so that placing other pods may make it fit.
-func countsPods(pod *v1.Pod) bool {
-	a := pod.Spec.Affinity
-	return len(pod.Spec.TopologySpreadConstraints) > 0 || a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil)
+// dependsOnOtherPods reports whether a pod has a spread or an affinity, so that placing other pods may make it fit.
+func dependsOnOtherPods(pod *v1.Pod) bool {
+	if len(pod.Spec.TopologySpreadConstraints) > 0 {
+		return true
+	}
+	affinity := pod.Spec.Affinity
+	if affinity == nil {
+		return false
+	}
+	return affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil
 }
 
 // mayTakePods reports whether a node takes pods, or a pending pod could have it woken or tried again.
-func (s *candidate) mayTakePods() bool {
-	return s.schedulable || s.available() || s.State == apis.Failed
+func (node *candidate) mayTakePods() bool {
+	return node.schedulable || node.canBringUp() || node.State == apis.Failed
 }
 
 // mostRoom returns the most CPU, and the most memory, that any such node has free.
 func (r *round) mostRoom() (most Amount) {
-	for _, s := range r.candidates {
-		if s.mayTakePods() {
-			most = most.atLeast(s.free)
+	for _, node := range r.candidates {
+		if node.mayTakePods() {
+			most = most.atLeast(node.free)
 		}
 	}
 	return most
@@ -69,5 +77,29 @@ func (r *round) mostRoom() (most Amount) {
 
 // anyHasRoom reports whether one such node has both the CPU and the memory for a pod.
 func (r *round) anyHasRoom(p *Pod) bool {
-	return slices.ContainsFunc(r.candidates, func(s *candidate) bool { return s.free.holds(p.requests) && s.mayTakePods() })
+	return slices.ContainsFunc(r.candidates, func(node *candidate) bool { return node.free.holds(p.requests) && node.mayTakePods() })
+}
+
+// skipUnplaceable returns the queue without the pods that the last rounds found no place for.
+func (h *History) skipUnplaceable(pending []*Pod) []*Pod {
+	h.skipped = len(h.unplaceable) > 0
+	if !h.skipped {
+		return pending
+	}
+	return slices.DeleteFunc(slices.Clone(pending), func(p *Pod) bool { return h.unplaceable[signatureOf(p)] })
+}
+
+// noteUnplaceable keeps pods that fit nowhere from starving those behind them. If this round ran out
+// of effort after finding some, the next skips them. Otherwise the next tries the whole queue again.
+func (h *History) noteUnplaceable(failed map[podSignature]int) {
+	if !h.cutShort || len(failed) == 0 {
+		h.unplaceable = nil
+		return
+	}
+	if h.unplaceable == nil {
+		h.unplaceable = map[podSignature]bool{}
+	}
+	for signature := range failed {
+		h.unplaceable[signature] = true
+	}
 }

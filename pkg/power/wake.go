@@ -12,90 +12,92 @@ import (
 	"github.com/wattpack/wattpack/pkg/energy"
 )
 
-// wakeRequired brings back the nodes that are wanted for their own sake.
+// This file brings nodes back: it decides which must return, and picks the cheapest for a pod.
+
+// wakeRequired brings back the nodes that must be up although no pending pod asks for them.
 func (r *round) wakeRequired() {
-	for _, s := range r.candidates {
-		summons := cmp.Or(guard.Hold(s.Object, r.Now).First(), s.Summons)
-		switch {
-		case s.State == apis.Failed && s.workloadPods > 0:
-			r.retry(s, s.pods[0])
-		case !s.available():
-		case summons != "":
-			r.bringUp(s, summons)
-		case s.State != apis.Asleep:
-		case s.workloadPods > 0:
-			r.bringUp(s, "pod "+s.pods[0].String()+" was bound to it")
-		case r.Now.Sub(s.Since) >= r.Config.MaxOffTime.Duration:
-			r.bringUp(s, "it has slept for power.maxOffTime")
+	for _, node := range r.candidates {
+		if node.State == apis.Failed && node.workloadPods > 0 {
+			r.retry(node, node.pods[0])
+			continue
+		}
+		if why := r.whyRequired(node); why != "" && node.canBringUp() {
+			r.bringUp(node, why)
 		}
 	}
 }
 
-// available reports whether the node is draining or asleep, and can be brought back.
-func (s *candidate) available() bool {
-	return !s.schedulable && (s.State == apis.Draining || s.State == apis.Asleep && !s.Unreachable)
-}
-
-// canReturn reports whether a node that takes no pods could be made to, now or once it has stopped.
-// One that is Awake and Ready is out of use only on paper.
-func (s *candidate) canReturn() bool {
-	if s.State == apis.Awake {
-		return apis.IsReady(s.Object)
+// whyRequired says why a node must be up whatever the pending pods need, or returns "".
+func (r *round) whyRequired(node *candidate) string {
+	summons := cmp.Or(guard.Hold(node.Object, r.Now).First(), node.Summons)
+	switch {
+	case summons != "":
+		return summons
+	case node.State != apis.Asleep:
+		return ""
+	case node.workloadPods > 0:
+		return "pod " + node.pods[0].String() + " was bound to it"
+	case r.Now.Sub(node.Since) >= r.Config.MaxOffTime.Duration:
+		return "it has slept for power.maxOffTime"
 	}
-	return s.State != apis.Failed && !s.Unreachable
+	return ""
 }
 
-func (r *round) bringUp(s *candidate, reason string) {
+// bringUp plans a node's return, and counts on its room from here on. A node that is draining is
+// released, and one that is asleep is woken.
+func (r *round) bringUp(node *candidate, reason string) {
 	verb := Wake
-	if s.State == apis.Draining {
+	if node.State == apis.Draining {
 		verb = Release
 	}
-	r.makeSchedulable(s)
-	r.act(verb, s, "%s", reason)
+	r.makeSchedulable(node)
+	r.act(verb, node, "%s", reason)
 }
 
-func (r *round) bringUpFor(p *Pod, s *candidate) {
+func (r *round) bringUpFor(p *Pod, node *candidate) {
 	why := " is waiting"
 	if p.expected {
 		why = " is expected"
 	}
-	r.bringUp(s, "pod "+p.String()+why)
+	r.bringUp(node, "pod "+p.String()+why)
 }
 
 // retryFailedFor has the Failed nodes tried again that a pod with nowhere else to go would fit.
 // They are not counted on, so the pod stays pending in the plan.
 func (r *round) retryFailedFor(p *Pod) {
-	for _, s := range r.candidates {
-		backedOff := s.State == apis.Failed && r.Now.Before(s.RetryAfter)
-		if backedOff && !s.claimed && s.free.holds(p.requests) && r.fitsOnceAwake(p, s) {
-			r.retry(s, p)
+	for _, node := range r.candidates {
+		backedOff := node.State == apis.Failed && r.Now.Before(node.RetryAfter)
+		if backedOff && !node.claimed && node.free.holds(p.requests) && r.fitsOnceAwake(p, node) {
+			r.retry(node, p)
 		}
 	}
 }
 
-func (r *round) retry(s *candidate, p *Pod) {
-	if r.Now.Before(s.RetryAfter) {
-		s.claimed = true
-		r.plan.Retries = append(r.plan.Retries, Action{Verb: Retry, Node: s.Node, Reason: "pod " + p.String() + " needs it"})
+// retry ends the back-off of a Failed node, because a pod needs it.
+func (r *round) retry(node *candidate, p *Pod) {
+	if r.Now.Before(node.RetryAfter) {
+		node.claimed = true
+		r.plan.Retries = append(r.plan.Retries, Action{Verb: Retry, Node: node.Node, Reason: "pod " + p.String() + " needs it"})
 	}
 }
 
 // bootLeft is how long a node would need from now to take pods.
-func (r *round) bootLeft(s *candidate) time.Duration {
-	switch s.State {
+func (r *round) bootLeft(node *candidate) time.Duration {
+	switch node.State {
 	case apis.Asleep:
-		return s.BootTime + wakeMargin
+		return node.BootTime + wakeMargin
 	case apis.Waking:
-		return s.BootTime - r.Now.Sub(s.Since)
+		return node.BootTime - r.Now.Sub(node.Since)
 	}
 	return 0
 }
 
-// wakeFor brings up the best node that the pod really fits.
+// wakeFor brings up the cheapest node that the scheduling framework allows a pod, or returns nil.
+// demand is the requests of this pod and of those queued behind it, which the node may take too.
 func (r *round) wakeFor(p *Pod, demand Amount) *candidate {
-	choices := r.sleepers(needOf(p, r.gpuResources), demand, r.slack(p, r.Now))
-	// A pod that tolerates the taints of sleep tries them all in one pass. To untaint each in turn
-	// would cost the framework a fresh start every time.
+	choices := r.wakeChoices(needOf(p, r.gpuResources), demand, r.slack(p, r.Now))
+	// Sleeping nodes are tainted. A copy of the pod that tolerates those taints tries them all in
+	// one pass, where untainting each in turn would cost the framework a fresh start every time.
 	tolerant, exact := withWakeTolerations(p.Object, choices)
 	untried := func(yield func(string) bool) {
 		for len(choices) > 0 {
@@ -107,30 +109,32 @@ func (r *round) wakeFor(p *Pod, demand Amount) *candidate {
 		}
 	}
 	for len(choices) > 0 {
-		s := r.firstFit(tolerant, untried)
-		if s == nil {
+		node := r.firstFit(tolerant, untried)
+		if node == nil {
 			break
 		}
-		if exact || r.fitsOnceAwake(p, s) {
-			r.bringUpFor(p, s)
-			return s
+		if exact || r.fitsOnceAwake(p, node) {
+			r.bringUpFor(p, node)
+			return node
 		}
 		// Unless a taint of its own refused it, a spread did, and would refuse the rest of its domain.
-		if s.State == apis.Asleep && s.untainted {
-			choices = slices.DeleteFunc(choices, func(o *candidate) bool { return sameDomains(p.Object, s.Object, o.Object) })
+		if node.State == apis.Asleep && node.untainted {
+			choices = slices.DeleteFunc(choices, func(o *candidate) bool { return sameDomains(p.Object, node.Object, o.Object) })
 		}
 	}
 	return nil
 }
 
-// fitsOnceAwake tries one node alone: waking more would change what a spread allows.
-func (r *round) fitsOnceAwake(p *Pod, s *candidate) bool {
+// fitsOnceAwake asks the framework whether a pod would fit a node if that alone came back. Waking
+// others with it would change what a topology spread allows.
+func (r *round) fitsOnceAwake(p *Pod, node *candidate) bool {
 	defer r.placement.Undo(r.placement.Mark())
-	r.placement.SetNode(apis.AsIfAwake(s.Object))
-	return r.firstFit(p.Object, slices.Values([]string{s.Object.Name})) != nil
+	r.placement.SetNode(apis.AsIfAwake(node.Object))
+	return r.firstFit(p.Object, slices.Values([]string{node.Object.Name})) != nil
 }
 
-// sameDomains leaves host names out: a node that sleeps has no pods to skew its own domain.
+// sameDomains reports whether a pod has topology spread constraints, and two nodes are in the same
+// domain for each. Host names are left out: a node that sleeps has no pods to skew its own domain.
 func sameDomains(pod *v1.Pod, a, b *v1.Node) bool {
 	spreads := pod.Spec.TopologySpreadConstraints
 	return len(spreads) > 0 && !slices.ContainsFunc(spreads, func(c v1.TopologySpreadConstraint) bool {
@@ -143,8 +147,8 @@ func sameDomains(pod *v1.Pod, a, b *v1.Node) bool {
 func withWakeTolerations(pod *v1.Pod, nodes []*candidate) (_ *v1.Pod, exact bool) {
 	keys := apis.SleepTaintKeys()
 	common := len(keys)
-	for _, s := range nodes {
-		for _, key := range s.startupTaints {
+	for _, node := range nodes {
+		for _, key := range node.startupTaints {
 			if !slices.Contains(keys, key) {
 				keys = append(keys, key) // on another node the same key may be there to stay
 			}
@@ -159,46 +163,57 @@ func withWakeTolerations(pod *v1.Pod, nodes []*candidate) (_ *v1.Pod, exact bool
 	tolerant.Spec.TopologySpreadConstraints = slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c v1.TopologySpreadConstraint) bool {
 		return c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == v1.NodeInclusionPolicyHonor
 	})
-	return &tolerant, len(keys) == common && len(tolerant.Spec.TopologySpreadConstraints) == len(pod.Spec.TopologySpreadConstraints)
+	toleratesStartupTaints := len(keys) > common
+	droppedSpreads := len(tolerant.Spec.TopologySpreadConstraints) < len(pod.Spec.TopologySpreadConstraints)
+	return &tolerant, !toleratesStartupTaints && !droppedSpreads
 }
 
 // lookahead is the growth, as a share of what runs now, that a wake allows for. Waking for
 // the pods at hand alone picks a row of small, wasteful nodes.
 const lookahead = 0.25
 
-// sleepers returns the available nodes with room for one pod of the demand, cheapest first
-// for each core of it that they can take. One that is still draining needs no boot. Those that
-// would not be up within a time come last, quickest first.
-func (r *round) sleepers(pod need, demand Amount, within time.Duration) []*candidate {
-	for _, s := range r.candidates {
-		demand.CPU += lookahead * (s.size.CPU - s.free.CPU)
+// wakeChoices returns the nodes that can be brought back and have room for a pod, the best first.
+//
+// The best costs the fewest watts for each core of the demand that it can take. One that is still
+// draining is free. Those that would not be up within the given time come last, quickest first.
+func (r *round) wakeChoices(pod need, demand Amount, within time.Duration) []*candidate {
+	for _, node := range r.candidates {
+		demand.CPU += lookahead * (node.size.CPU - node.free.CPU)
 	}
 	var choices []*candidate
 	price := map[*candidate]float64{}
-	for _, s := range r.candidates {
-		if !s.available() || !s.fits(pod) {
+	for _, node := range r.candidates {
+		if !node.canBringUp() || !node.fits(pod) {
 			continue
 		}
-		choices = append(choices, s)
-		if s.State == apis.Asleep {
-			work := pod
-			// A pod with GPUs is priced alone. To allow for more would break up the largest nodes first.
-			if pod.gpus == 0 {
-				work.Amount = Amount{CPU: min(demand.CPU, s.free.CPU)}
-			}
-			work.CPU = max(work.CPU, 0.001)
-			watts := r.cost(s, work)
-			if r.reserve != (Amount{}) {
-				// The cost function spreads a node's idle watts over the pods that will fill it. Room
-				// that is kept for a reserve stays empty, so they are charged in full.
-				watts += s.weigh(s.Machine.PinCharge(energy.Step{Pinned: 1, GPUs: s.gpuStep(work)}))
-			}
-			price[s] = float64(watts) / work.CPU
+		choices = append(choices, node)
+		if node.State == apis.Asleep {
+			price[node] = r.wattsPerCoreIfWoken(node, pod, demand)
 		}
 	}
-	// Equal nodes take turns, which spreads the wear.
 	slices.SortStableFunc(choices, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(max(r.bootLeft(a), within), max(r.bootLeft(b), within)), cmp.Compare(price[a], price[b]), a.Since.Compare(b.Since))
+		return cmp.Or(
+			cmp.Compare(max(r.bootLeft(a), within), max(r.bootLeft(b), within)),
+			cmp.Compare(price[a], price[b]),
+			a.Since.Compare(b.Since), // equal nodes take turns, which spreads the wear
+		)
 	})
 	return choices
+}
+
+// wattsPerCoreIfWoken prices a sleeping node by as much of the demand as it can take.
+func (r *round) wattsPerCoreIfWoken(node *candidate, pod need, demand Amount) float64 {
+	work := pod
+	// A pod with GPUs is priced alone. To allow for more would break up the largest nodes first.
+	if pod.gpus == 0 {
+		work.Amount = Amount{CPU: min(demand.CPU, node.free.CPU)}
+	}
+	work.CPU = max(work.CPU, 0.001)
+	watts := r.cost(node, work)
+	if r.reserve != (Amount{}) {
+		// The cost function spreads a node's idle watts over the pods that will fill it. Room
+		// that is kept for a reserve stays empty, so they are charged in full.
+		watts += node.weigh(node.Machine.PinCharge(energy.Step{Pinned: 1, GPUs: node.gpuStep(work)}))
+	}
+	return float64(watts) / work.CPU
 }

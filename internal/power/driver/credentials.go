@@ -29,7 +29,8 @@ func Credentials(entry *apis.NodeDrivers, secrets Secrets) (digest string, err e
 	}
 	values := make([]string, len(keys))
 	for i, key := range keys {
-		if values[i], err = secrets.text(key); err != nil {
+		values[i], err = secrets.text(key)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -49,7 +49,8 @@ func For(entry *apis.NodeDrivers, secrets Secrets) Driver {
 	if entry == nil {
 		return missing("it has no drivers under power.nodes")
 	}
-	off, on := entry.PowerOff.Redfish, entry.PowerOn.Redfish
+	off := entry.PowerOff.Redfish
+	on := entry.PowerOn.Redfish
 	if off != nil && on != nil && *off == *on {
 		return offDriver(entry.PowerOff, secrets) // one check serves both, which spares a slow controller
 	}

@@ -39,7 +39,10 @@ type verdict struct {
 func (v verdict) Unwrap() error { return v.error }
 
 func (v verdict) Is(target error) bool {
-	return target == ErrRefused || (target == ErrDenied && v.denied)
+	if target == ErrDenied {
+		return v.denied
+	}
+	return target == ErrRefused
 }
 
 func refused(err error) error { return verdict{error: err} }

@@ -30,7 +30,8 @@ func (d ipmiDriver) Check(ctx context.Context, node *v1.Node) error {
 
 func (d ipmiDriver) checkIdentity(ctx context.Context, node *v1.Node) (confirmed bool, err error) {
 	err = d.withSession(ctx, func(bmc *client.Client) error {
-		if confirmed, err = d.compareGUID(ctx, bmc, node); err != nil {
+		confirmed, err = d.compareGUID(ctx, bmc, node)
+		if err != nil {
 			return err
 		}
 		_, err = chassisState(ctx, bmc)

@@ -37,7 +37,8 @@ func (d ipmiDriver) withSession(ctx context.Context, do func(*client.Client) err
 		return refused(fmt.Errorf("key %s holds more than the %d bytes that an IPMI password can have", d.target.PasswordKey, longestIPMIPassword))
 	}
 	for _, suite := range ipmiCipherSuites {
-		if err = d.withSuite(ctx, suite, password, do); !errors.Is(err, errNoCipherSuite) {
+		err = d.withSuite(ctx, suite, password, do)
+		if !errors.Is(err, errNoCipherSuite) {
 			break
 		}
 	}

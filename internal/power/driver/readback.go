@@ -57,7 +57,8 @@ func stateIn(answer []byte, field string) (State, error) {
 		}
 		for name := range strings.SplitSeq(field, ".") {
 			object, _ := value.(map[string]any)
-			if value = object[name]; value == nil {
+			value = object[name]
+			if value == nil {
 				return Unknown, fmt.Errorf("the answer has no field %s", field)
 			}
 		}

@@ -110,7 +110,9 @@ func (a *redfishAPI) choose(ctx context.Context, links []redfishLink, id string)
 			continue
 		}
 		system.etag = header.Get("ETag")
-		if (id == "" && len(links) == 1) || (id != "" && system.ID == id) {
+		isOnlyOne := id == "" && len(links) == 1
+		isNamed := id != "" && system.ID == id
+		if isOnlyOne || isNamed {
 			return system, nil
 		}
 		ids = append(ids, system.ID)

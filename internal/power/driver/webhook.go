@@ -63,9 +63,11 @@ func (w webhookDriver) Check(ctx context.Context, node *v1.Node) error {
 	if err != nil {
 		return refused(err)
 	}
-	dial, port := (&net.Dialer{}).DialContext, "80"
+	dial := (&net.Dialer{}).DialContext
+	port := "80"
 	if request.URL.Scheme == "https" {
-		dial, port = (&tls.Dialer{Config: config}).DialContext, "443"
+		dial = (&tls.Dialer{Config: config}).DialContext
+		port = "443"
 	}
 	connection, err := dial(ctx, "tcp", net.JoinHostPort(request.URL.Hostname(), cmp.Or(request.URL.Port(), port)))
 	if err != nil {
@@ -123,6 +125,7 @@ func (plugDriver) On(context.Context) error {
 	return refused(errors.New("a plug is switched on by a webhook"))
 }
 
+// withoutURL strips the URL that net/http puts in its errors, as that may hold a token.
 func withoutURL(err error) error {
 	if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
 		return withURL.Err

@@ -45,11 +45,15 @@ type network struct {
 	slices   []discoveryv1.EndpointSlice
 }
 
+// nextStep chooses from the pod and its surroundings alone, so that any leader chooses alike.
 func nextStep(m Move, n network, now time.Time) Step {
 	r := recordOf(m.Pod)
 	replaced := m.isReplaced(n, now)
+	// With no replacement, the pod must serve again if its drain is over, or if it has left its Services already.
+	noLongerWaits := !m.Wanted || !r.Left.IsZero()
+	neededBack := !replaced && noLongerWaits
 	// Without its Deployment, the pod is the garbage collector's, or was orphaned on purpose.
-	mustStay := m.Forbidden || m.Deployment == nil || (!replaced && (!m.Wanted || !r.Left.IsZero()))
+	mustStay := m.Forbidden || m.Deployment == nil || neededBack
 	switch {
 	case m.Pod.DeletionTimestamp != nil:
 		return Wait
@@ -100,7 +104,8 @@ func (n network) selecting(pod *v1.Pod) []v1.Service {
 func (n network) serves(service string, pod *v1.Pod) bool {
 	return slices.ContainsFunc(n.slices, func(s discoveryv1.EndpointSlice) bool {
 		return s.Labels[discoveryv1.LabelServiceName] == service && slices.ContainsFunc(s.Endpoints, func(e discoveryv1.Endpoint) bool {
-			return isOf(e, pod) && (e.Conditions.Ready == nil || *e.Conditions.Ready)
+			ready := e.Conditions.Ready == nil || *e.Conditions.Ready
+			return ready && isOf(e, pod)
 		})
 	})
 }

@@ -1,5 +1,3 @@
-// Package switching decides which driver call a node needs next, and keeps what its calls have
-// come to. The controller and `wattpack wake` both switch machines through it.
 package switching
 
 import (
@@ -20,7 +18,8 @@ const (
 	On       Call = "On"
 )
 
-// A Situation is all that the choice of a call depends on.
+// A Situation is all that the choice of a call depends on: what is stored on the Node, what has been
+// seen of the machine, and what this process's own calls have come to.
 type Situation struct {
 	Status   apis.PowerStatus
 	Seen     *power.Observation
@@ -41,7 +40,7 @@ func NextCall(s Situation) Call {
 	case s.Status.RequestsWake(now):
 		return On
 	case s.Status.Suspect != "" && now.Before(s.Status.UndoUntil):
-		return On
+		return On // these drivers may have switched some other machine off
 	case s.Status.State == apis.Draining:
 		return Check
 	case s.Status.State != apis.Stopping:
@@ -56,25 +55,41 @@ func NextCall(s Situation) Call {
 	return None
 }
 
+// whileRunning chooses for a Stopping node whose Lease is not yet silent. It asks for the shutdown
+// until that is taken up or refused.
 func whileRunning(s Situation) Call {
-	asked := s.Progress.ShutdownAccepted || s.Progress.MaybePressed || !s.Status.Accepted.IsZero() || sentByAnother(s.Status, s.Progress)
-	standing := s.Status.RequestsStop(s.Seen.Node.Status.NodeInfo.BootID, s.Seen.Now)
-	if s.ByAgent || asked || s.Progress.Refused || !standing {
+	if s.ByAgent {
+		return None // the agent reads the request off the Node
+	}
+	askedByUs := s.Progress.ShutdownAccepted || s.Progress.MaybePressed
+	askedEarlier := !s.Status.Accepted.IsZero() || sentByAnother(s.Status, s.Progress)
+	if askedByUs || askedEarlier || s.Progress.Refused {
 		return None
+	}
+	if !s.Status.RequestsStop(s.Seen.Node.Status.NodeInfo.BootID, s.Seen.Now) {
+		return None // the request has expired, was withdrawn, or is for another boot
 	}
 	return Shutdown
 }
 
-// whileHaltedOnPlug never cuts on silence alone, which a network fault or a kubelet's crash would also bring.
+// whileHaltedOnPlug chooses for a Stopping node that is silent and on a plug: it cuts the power once
+// the shutdown must have ended. Silence alone is never enough, since a network fault or a kubelet's
+// crash would also bring it.
 func whileHaltedOnPlug(s Situation) Call {
-	done := !s.Status.Cut.IsZero() || !s.Progress.Cut.IsZero() || sentByAnother(s.Status, s.Progress)
-	if done || s.Status.Suspect != "" {
+	alreadyCut := !s.Status.Cut.IsZero() || !s.Progress.Cut.IsZero() || sentByAnother(s.Status, s.Progress)
+	if alreadyCut {
 		return None
 	}
+	if s.Status.Suspect != "" {
+		return None // the plug may be another machine's
+	}
+
+	// The agent must have said that it was shutting this very boot down.
 	shutdownBegan := !s.Status.Accepted.IsZero() && s.Status.BootID == s.Seen.Node.Status.NodeInfo.BootID
-	// The kubelet may have gone silent long before the shutdown began.
+	// Time is counted both from then and from the last sign of life, since either may be the later.
 	hadTime := s.Seen.Now.Sub(s.Status.Accepted) >= s.Timeouts.Stop.Duration+s.Timeouts.Grace.Duration
-	if shutdownBegan && hadTime && s.Seen.MayCut(s.Timeouts) && !s.PodRuns {
+	goneLongEnough := s.Seen.MayCut(s.Timeouts)
+	if shutdownBegan && hadTime && goneLongEnough && !s.PodRuns {
 		return Cut
 	}
 	return None

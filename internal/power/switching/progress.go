@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// Calls about one node are soonest apart. After each failure in a row that doubles, up to repeat.
+	// soonest is the least time between two calls about one node. After each failure in a row it
+	// doubles, up to repeat: 3 s, 6, 12, 24 and then 30.
 	soonest = 3 * time.Second
 	// repeat spaces out the checks and power-ons that succeed.
 	repeat = 30 * time.Second
@@ -31,16 +32,20 @@ type Progress struct {
 	// or the state began under another leader.
 	MaybeSent        bool
 	ShutdownAccepted bool
-	// Announced says that the status's Sent is ours, and Unanswered that a shutdown or a cut of ours may have landed.
-	Announced, Unanswered bool
+	// Announced says that the status's Sent was written by this process, and not by an earlier leader.
+	Announced bool
+	// Unanswered says that a shutdown or a cut of ours failed in a way that leaves open whether it landed.
+	Unanswered bool
 	// MaybePressed says that a shutdown with no clear answer was a press of the power button.
 	MaybePressed bool
 	// Refused says that the check failed, or the shutdown did with nothing sent.
 	Refused bool
 	// Off and StillOn are the answers to State.
 	Off, StillOn bool
-	Cut          time.Time
-	OnAccepted   bool
+	// Cut is when a Cut succeeded.
+	Cut time.Time
+	// OnAccepted says that a power-on has succeeded.
+	OnAccepted bool
 
 	// Err is the last call's. Failures counts those in a row, the first of which began at FailingSince.
 	Err          error
@@ -104,17 +109,24 @@ func (p Progress) afterFailure(r Result) Progress {
 	if errors.Is(r.Err, driver.ErrDenied) {
 		p.NotBefore = r.Ended.Add(afterDenial)
 	}
-	unsent := errors.Is(r.Err, driver.ErrRefused) || errors.Is(r.Err, ErrBlocked)
+	certainlyUnsent := errors.Is(r.Err, driver.ErrRefused) || errors.Is(r.Err, ErrBlocked)
 	switch r.Call {
 	case Check:
 		p.Refused = true
 	case Shutdown:
-		p.Unanswered = p.Unanswered || !unsent
-		p.MaybeSent = p.MaybeSent || !unsent
-		p.MaybePressed = p.MaybePressed || errors.Is(r.Err, driver.ErrMaybePressed)
+		if !certainlyUnsent {
+			p.Unanswered = true
+			p.MaybeSent = true
+		}
+		if errors.Is(r.Err, driver.ErrMaybePressed) {
+			p.MaybePressed = true
+		}
+		// A refusal ends the stop only if no earlier try may have got through.
 		p.Refused = !p.MaybeSent
 	case Cut:
-		p.Unanswered = p.Unanswered || !unsent
+		if !certainlyUnsent {
+			p.Unanswered = true
+		}
 	}
 	return p
 }

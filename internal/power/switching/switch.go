@@ -71,14 +71,10 @@ func (s *Switch) SetCredentials(digest string) {
 	s.credentials = digest
 }
 
-// Announce returns the status that must be stored before a Shutdown or a Cut, if one must.
+// Announce returns the status that must be stored before a Shutdown or a Cut, and whether one must.
+// It has Sent, by which a new leader knows that the call was made even if this one dies of it.
 func (s *Switch) Announce(status apis.PowerStatus, seen *power.Observation) (apis.PowerStatus, bool) {
-	drivers := seen.Config.DriversOf(seen.Node.Name)
-	// Other drivers make sure which machine they switch. An IPMI controller may give no GUID.
-	blind := drivers != nil && (drivers.PowerOff.Webhook != nil || drivers.PowerOff.Plug != nil || drivers.PowerOff.IPMI != nil)
-	// Redfish may have to press the power button, and a second press could start the machine again.
-	mayToggle := drivers != nil && drivers.PowerOff.Redfish != nil
-	if (!blind && !mayToggle) || !status.Sent.IsZero() {
+	if !status.Sent.IsZero() || !mustAnnounce(seen.Config.DriversOf(seen.Node.Name)) {
 		return status, false
 	}
 	s.mu.Lock()
@@ -87,14 +83,34 @@ func (s *Switch) Announce(status apis.PowerStatus, seen *power.Observation) (api
 	return power.BeforeSending(status, seen), true
 }
 
+// mustAnnounce reports whether it could do harm to repeat the call that switches a node off.
+func mustAnnounce(drivers *apis.NodeDrivers) bool {
+	if drivers == nil {
+		return false
+	}
+	off := &drivers.PowerOff
+	// These may not be able to tell which machine they switch. An IPMI controller may give no GUID.
+	mayHitAnother := off.Webhook != nil || off.Plug != nil || off.IPMI != nil
+	// Redfish may have to press the power button, and a second press could start the machine again.
+	mayToggle := off.Redfish != nil
+	return mayHitAnother || mayToggle
+}
+
 // Observe returns what the Lease, the calls and the agent have shown of a node. report may be nil.
 func (s *Switch) Observe(node *v1.Node, status apis.PowerStatus, config *apis.Power, report *agentreport.Report) *power.Observation {
 	now := s.clock.Now()
 	p := s.progressIn(status)
 	seen := &power.Observation{
-		Now: now, Node: node, Config: config, Heard: s.heard, Watched: s.watched, OnPlug: config.OnPlug(node.Name),
-		Accepted: p.OnAccepted, Refused: p.Refused, Declined: p.Refused && errors.Is(p.Err, ErrBlocked),
-		Checked: !p.Checked.IsZero(), Unsent: p.allRefused(), ConfirmedOff: p.Off, StillOn: p.StillOn, Cut: p.Cut,
+		Now: now, Node: node, Config: config,
+		Heard: s.heard, Watched: s.watched, OnPlug: config.OnPlug(node.Name),
+
+		Checked:  !p.Checked.IsZero(),
+		Accepted: p.OnAccepted,
+		Refused:  p.Refused,
+		Declined: p.Refused && errors.Is(p.Err, ErrBlocked),
+		Unsent:   p.allRefused(),
+
+		ConfirmedOff: p.Off, StillOn: p.StillOn, Cut: p.Cut,
 		DriverError: p.Err, FailingSince: p.FailingSince, Denied: errors.Is(p.Err, driver.ErrDenied),
 	}
 	if errors.Is(p.Err, ErrBlocked) && !p.Refused {
@@ -107,9 +123,11 @@ func (s *Switch) Observe(node *v1.Node, status apis.PowerStatus, config *apis.Po
 		seen.Accepted = p.ShutdownAccepted
 		observeAgent(seen, report, status)
 	}
+	// A cut that an earlier leader announced counts as made, once its call would have timed out.
 	if seen.OnPlug && sentByAnother(status, p) && now.Sub(status.Sent) > offTimeout(config) {
 		seen.Cut = status.Sent
 	}
+	// After a cut the machine counts as off only after TimeWithoutPower.
 	if status.State == apis.Stopping && !status.Cut.IsZero() {
 		seen.ConfirmedOff = now.Sub(status.Cut) >= TimeWithoutPower
 	}
@@ -133,6 +151,7 @@ func offTimeout(config *apis.Power) time.Duration {
 	return min(callTimeout, config.Timeouts.Grace.Duration)
 }
 
+// observeAgent adds the agent's answer to the stop request, if it has given one.
 func observeAgent(seen *power.Observation, report *agentreport.Report, status apis.PowerStatus) {
 	switch answer := report.AnswerTo(status); answer {
 	case agentreport.Accepted:
@@ -151,7 +170,8 @@ func (s *Switch) progressIn(status apis.PowerStatus) Progress {
 	if s.state != status.State || !s.since.Equal(status.Since) {
 		s.progress = s.progress.entering(status.State)
 		s.progress.MaybeSent = s.state != apis.Draining // we did not see this state begin
-		s.state, s.since = status.State, status.Since
+		s.state = status.State
+		s.since = status.Since
 	}
 	return s.progress
 }
@@ -178,7 +198,8 @@ func (s *Switch) Start(call Call, machine driver.Driver, seen *power.Observation
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.progress.InFlight = true
-	state, since := s.state, s.since
+	state := s.state
+	since := s.since
 	credentials := s.credentials
 	timeout := TimeLimit(call, seen.Config)
 	return func(ctx context.Context) error {
@@ -191,7 +212,7 @@ func (s *Switch) Start(call Call, machine driver.Driver, seen *power.Observation
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.state != state || !s.since.Equal(since) {
-			return nil
+			return nil // the node has moved on to another state, of which this result says nothing
 		}
 		s.progress = s.progress.After(result)
 		if s.credentials != credentials {

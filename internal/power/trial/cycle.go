@@ -49,6 +49,7 @@ func (c *Cycle) Possible(ctx context.Context) error {
 	return err
 }
 
+// fitNode returns the node if a cycle may begin on it now, or else why not.
 func (c *Cycle) fitNode(ctx context.Context) (*v1.Node, error) {
 	switch {
 	case c.Report == nil:
@@ -102,7 +103,8 @@ func (c *Cycle) Run(ctx context.Context) (bootTime time.Duration, err error) {
 // begin returns the node as it was, even with an error if the write may have landed.
 func (c *Cycle) begin(ctx context.Context) (before *v1.Node, err error) {
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		if before, err = c.fitNode(ctx); err != nil {
+		before, err = c.fitNode(ctx)
+		if err != nil {
 			return err
 		}
 		status := power.Begin(power.Action{Verb: power.Drain, Reason: reason}, apis.PowerStatusOf(before), time.Now(), &c.Config.Timeouts)
@@ -113,6 +115,7 @@ func (c *Cycle) begin(ctx context.Context) (before *v1.Node, err error) {
 	return before, err
 }
 
+// follow polls the node until the controller has brought it back, or the cycle has failed.
 func (c *Cycle) follow(ctx context.Context, before *v1.Node) (bootTime time.Duration, err error) {
 	var last apis.PowerState
 	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {

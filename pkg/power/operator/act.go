@@ -13,8 +13,9 @@ import (
 func (r *round) carryOut(ctx, lifetime context.Context, plan power.Plan) (errs error) {
 	var toEvict []power.Action
 	for _, a := range slices.Concat(plan.Retries, plan.Actions) {
+		disrupts := a.Verb == power.Evict || a.Verb == power.Stop
 		switch {
-		case a.Verb != power.Evict && a.Verb != power.Stop:
+		case !disrupts:
 			errs = errors.Join(errs, r.begin(ctx, a))
 		case r.evicting || !r.wayBackChecked(a.Node):
 			// The drain waits, and times out if this lasts.
@@ -28,6 +29,7 @@ func (r *round) carryOut(ctx, lifetime context.Context, plan power.Plan) (errs e
 	return errs
 }
 
+// begin stores the status that an action leads to. It calls no driver: advance does that in the next round.
 func (r *round) begin(ctx context.Context, a power.Action) error {
 	node := a.Node.Object
 	_, err := r.store(ctx, node, power.Begin(a, apis.PowerStatusOf(node), r.Clock.Now(), &r.config.Timeouts))
@@ -41,12 +43,16 @@ func (r *round) wayBackChecked(n *power.Node) bool {
 	return its != nil && its.Checked(apis.PowerStatusOf(n.Object))
 }
 
-// stop asks the guard once more, and puts the node on record before it can go down.
+// stop asks the guard once more, with the node's pods fresh from the API server. It then puts the
+// node on the record of sleepers, and only after that stores the stop request.
 func (r *round) stop(ctx context.Context, a power.Action) error {
 	node := a.Node.Object
 	pods, err := r.fetchPods(ctx, node.Name)
-	if err != nil || !apis.IsReady(node) || len(r.mayStopNow(node, pods)) > 0 {
+	if err != nil {
 		return err
+	}
+	if !apis.IsReady(node) || len(r.mayStopNow(node, pods)) > 0 {
+		return nil // the next round plans again
 	}
 	if err := r.addToRecord(ctx, r.config.DriversOf(node.Name)); err != nil {
 		return err

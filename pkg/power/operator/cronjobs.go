@@ -33,7 +33,8 @@ const (
 	maxPodsOfRun = 100
 )
 
-// readCronJobs follows them apart from the other kinds, because no stop is unsafe for lack of them.
+// readCronJobs lists the CronJobs. They have a cache of their own, because failing to list them
+// makes no stop unsafe, and so must not pause sleeping.
 func (r *round) readCronJobs(ctx context.Context) {
 	if r.cronJobCache == nil {
 		r.openCronJobs(ctx)
@@ -113,7 +114,8 @@ func countByCronJob(pods []*v1.Pod) map[types.NamespacedName]int {
 	counts := map[types.NamespacedName]int{}
 	for _, pod := range pods {
 		owner := metav1.GetControllerOfNoCopy(pod)
-		if owner == nil || owner.Kind != "Job" || (pod.Spec.NodeName == "" && !isUnschedulable(pod)) {
+		judged := pod.Spec.NodeName != "" || isUnschedulable(pod)
+		if owner == nil || owner.Kind != "Job" || !judged {
 			continue
 		}
 		// Kubernetes names a run's Job after its CronJob and its minute.

@@ -84,10 +84,13 @@ func (r *round) collectEvictions(ctx context.Context) (errs error) {
 // isRefusal tells an answer that another try would get again. After any other, such as a budget's
 // 429 or none at all, the drain waits, and times out if that lasts.
 func isRefusal(err error) bool {
+	if errors.Is(err, move.ErrCannotOverlap) {
+		return true
+	}
 	var answer apierrors.APIStatus
-	passing := apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) ||
+	transient := apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) ||
 		apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsServiceUnavailable(err)
-	return errors.Is(err, move.ErrCannotOverlap) || (errors.As(err, &answer) && !passing)
+	return errors.As(err, &answer) && !transient
 }
 
 func (r *round) abortDrain(ctx context.Context, failed eviction) error {

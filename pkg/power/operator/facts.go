@@ -19,7 +19,7 @@ import (
 
 // This file gathers the facts with which the operator asks the guard.
 
-// factsOf returns those that need no look at other nodes. agent is the report of its agent, or nil.
+// factsOf returns the facts about a node that need no look at others. agent is the report of its agent, or nil.
 func (r *round) factsOf(n *power.Node, status apis.PowerStatus, agent *agentreport.Report) guard.Facts {
 	facts := guard.Facts{
 		Node: n.Object, Status: status, IdleWatts: n.SleepSaving(), PodsKnown: true,
@@ -78,12 +78,14 @@ func (r *round) askGuard(s *survey) error {
 	facts := map[string]guard.Facts{}
 	senders := map[string]bool{}
 	for _, n := range s.Nodes {
-		name, agent := n.Object.Name, r.leases.report(n.Object)
+		name := n.Object.Name
+		agent := r.leases.report(n.Object)
 		its := r.factsOf(n, s.status[name], agent)
 		its.Storage = storage[name]
 		its.Route = r.routeOf(n, agent)
 		facts[name] = its
-		senders[name] = n.State == apis.Awake && apis.IsReady(n.Object) && hasReadyAgent(n) && (agent == nil || !agent.CannotWake)
+		knowsAddresses := agent == nil || !agent.CannotWake
+		senders[name] = n.State == apis.Awake && apis.IsReady(n.Object) && hasReadyAgent(n) && knowsAddresses
 		s.errors[name] = errorsOf(its, agent)
 	}
 	r.routeMagicPackets(s, facts, senders)
@@ -93,7 +95,7 @@ func (r *round) askGuard(s *survey) error {
 		all := guard.MayStop(its)
 		s.pins[n.Object.Name] = all.Lasting()
 		if r.config.Mode != apis.Active {
-			its.Config = nil
+			its.Config = nil // Observe previews the nodes that lack drivers too
 			all = guard.MayStop(its)
 		}
 		all = append(all, budgetBlockers(budgets[n.Object.Name])...)
@@ -103,6 +105,7 @@ func (r *round) askGuard(s *survey) error {
 	return nil
 }
 
+// routeOf returns the state of what switches a node off and on: its agent, and its drivers' credentials.
 func (r *round) routeOf(n *power.Node, agent *agentreport.Report) *guard.Route {
 	route := &guard.Route{}
 	entry := r.config.DriversOf(n.Object.Name)

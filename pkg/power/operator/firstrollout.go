@@ -42,7 +42,9 @@ func selectedBy(set *appsv1.DaemonSet, nodes []*power.Node) (selected []*power.N
 	required := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
 	repels := func(t *v1.Taint) bool { return t.Effect != v1.TaintEffectPreferNoSchedule }
 	for _, n := range nodes {
-		if matches, _ := required.Match(n.Object); !matches || (spec.NodeName != "" && spec.NodeName != n.Object.Name) {
+		matches, _ := required.Match(n.Object)
+		namesAnother := spec.NodeName != "" && spec.NodeName != n.Object.Name
+		if !matches || namesAnother {
 			continue
 		}
 		taints := apis.AsIfAwake(n.Object).Spec.Taints

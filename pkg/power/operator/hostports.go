@@ -23,7 +23,9 @@ var inwardWords = []string{
 // warnOfHostPorts names the DaemonSets that serve the outside on a node that may sleep. Such a node
 // counts as empty, and nothing in the cluster shows that a router or a DNS record points at it.
 func (s *survey) warnOfHostPorts() {
-	nodes, ports := map[string][]string{}, map[string][]string{}
+	// Both are by DaemonSet.
+	nodes := map[string][]string{}
+	ports := map[string][]string{}
 	for _, n := range s.Nodes {
 		for _, p := range n.Pods {
 			owner := metav1.GetControllerOfNoCopy(p.Object)

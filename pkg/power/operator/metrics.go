@@ -22,7 +22,7 @@ type Metrics struct {
 	states map[string]apis.PowerState
 }
 
-// NewMetrics registers them.
+// NewMetrics registers the metrics of power management.
 func NewMetrics(registry prometheus.Registerer) *Metrics {
 	with := promauto.With(registry)
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {

@@ -38,8 +38,11 @@ func (r *round) continueMoves(ctx context.Context) error {
 	if len(batch) == 0 {
 		m.err = nil
 	}
-	start, lastErr := len(batch) > 0 && !m.underWay, m.err
-	m.underWay = m.underWay || start
+	lastErr := m.err
+	start := len(batch) > 0 && !m.underWay
+	if start {
+		m.underWay = true
+	}
 	m.mu.Unlock()
 	if start {
 		r.background(func() {

@@ -1,4 +1,8 @@
 // Package operator carries out the power planner's decisions on a real cluster.
+//
+// It works in rounds (round.go). Each reads the cluster, moves on the nodes that are stopping or
+// waking and calls their drivers (switches.go), surveys the cluster for the planner (survey.go),
+// carries out the plan (act.go), and reports (report.go).
 package operator
 
 import (
@@ -49,23 +53,26 @@ type Operator struct {
 	Changed <-chan struct{}
 	// Expected, if set, returns pods that are forecast and do not exist yet.
 	Expected func() []*v1.Pod
-	Secrets  publicdriver.Secrets
+	// PublishBoot, if set, is told the LongestBoot at each survey of the cluster.
+	PublishBoot func(time.Duration)
+	// Secrets reads the keys that the drivers name.
+	Secrets publicdriver.Secrets
 	// OwnNode is where the controller runs.
 	OwnNode string
 	// Permitted says that the install has opted in to power management.
 	Permitted bool
 	Metrics   *Metrics
 
-	view      *view
-	leases    *leases
-	history   power.History
-	switches  map[string]*switching.Switch
-	record    record
-	evictions evictions
-	moves     moves
-	permit    permit
-	deadlines deadlines.Reporter
-	accounts  accounting.Accounts
+	view          *view
+	leases        *leases
+	history       power.History
+	switches      map[string]*switching.Switch
+	record        record
+	evictions     evictions
+	moves         moves
+	authorization authorizationCheck
+	deadlines     deadlines.Reporter
+	accounts      accounting.Accounts
 	// told holds the errors and problems that have had their Event.
 	told map[string]bool
 	// previewed is when Observe last planned.
@@ -92,7 +99,7 @@ func (o *Operator) LongestBoot() time.Duration { return time.Duration(o.longestB
 func (o *Operator) Run(ctx context.Context) {
 	o.prepare()
 	defer o.Metrics.reset()
-	defer o.sayFarewell(ctx)
+	defer o.warnOfSleepersLeft(ctx)
 	for {
 		if err := o.runRound(ctx); err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "A round of power management failed in part, and will be tried again")

@@ -80,7 +80,8 @@ func (r *round) mayYetHalt(status apis.PowerStatus) bool {
 
 // forgetDeleted gives up on a sleeper once its Node and its entry are both gone, and it has had the time to come back.
 func (r *round) forgetDeleted() {
-	record, now := &r.record, r.Clock.Now()
+	record := &r.record
+	now := r.Clock.Now()
 	deletedSince := map[string]time.Time{}
 	for _, name := range record.sleepers.Deleted(r.nodes) {
 		since, known := record.deletedSince[name]
@@ -101,7 +102,8 @@ func (o *Operator) saveRecord(ctx context.Context) error {
 	if !o.record.unsaved {
 		return nil
 	}
-	configMaps, object := o.Client.CoreV1().ConfigMaps(apis.Namespace), o.record.sleepers.ConfigMap()
+	configMaps := o.Client.CoreV1().ConfigMaps(apis.Namespace)
+	object := o.record.sleepers.ConfigMap()
 	_, err := configMaps.Update(ctx, object, metav1.UpdateOptions{})
 	if apierrors.IsNotFound(err) {
 		_, err = configMaps.Create(ctx, object, metav1.CreateOptions{})

@@ -46,7 +46,8 @@ func (r *round) report(ctx context.Context, s *survey, result outcome) error {
 		Nodes: map[string]apis.NodeReport{}, Blockers: map[string][]apis.Blocker{}, Errors: map[string][]string{},
 	}
 	for _, n := range s.Nodes[:min(len(s.Nodes), maxReported)] {
-		name, pins := n.Object.Name, s.pins[n.Object.Name]
+		name := n.Object.Name
+		pins := s.pins[name]
 		reason := cmp.Or(result.plan.Reasons[name], result.preview.Reasons[name])
 		if n.State != apis.Awake {
 			reason = s.status[name].Reason
@@ -54,24 +55,24 @@ func (r *round) report(ctx context.Context, s *survey, result outcome) error {
 		if n.State == apis.Asleep && n.Unreachable {
 			reason = pins.First()
 		}
-		report.Nodes[name] = apis.NodeReport{CannotSleep: cut(pins.First()), Reason: cut(reason)}
+		report.Nodes[name] = apis.NodeReport{CannotSleep: truncate(pins.First()), Reason: truncate(reason)}
 
 		planned := guard.Blockers(slices.Concat(result.plan.Blockers[name], result.preview.Blockers[name]))
 		if all := slices.Concat(pins, planned.Passing()); len(all) > 0 {
 			report.Blockers[name] = all
 		}
 		for _, e := range s.errors[name] {
-			report.Errors[name] = append(report.Errors[name], cut(e.text))
+			report.Errors[name] = append(report.Errors[name], truncate(e.text))
 		}
 	}
 	report.Problems = r.problemTexts()
 	report.Warnings = s.warnings[:min(len(s.warnings), maxWarnings)]
-	r.tell(s)
+	r.recordEvents(s)
 	r.Metrics.publish(s.Nodes)
 	return r.accounts.Record(ctx, report, &s.Cluster, result.preview)
 }
 
-func cut(text string) string {
+func truncate(text string) string {
 	if runes := []rune(text); len(runes) > maxText {
 		return string(runes[:maxText-1]) + "…"
 	}
@@ -80,19 +81,19 @@ func cut(text string) string {
 
 func (r *round) problemTexts() (texts []string) {
 	for _, problem := range slices.Concat(r.problems, r.deletedErrors) {
-		texts = append(texts, cut(problem.Error()))
+		texts = append(texts, truncate(problem.Error()))
 	}
 	return texts
 }
 
 // reportProblems is report for a round that got no further than its problems.
 func (r *round) reportProblems(ctx context.Context) error {
-	r.tell(&survey{})
+	r.recordEvents(&survey{})
 	return r.accounts.RecordProblems(ctx, r.Clock.Now(), r.problemTexts())
 }
 
-// tell records an Event for each error and problem that the last round did not have.
-func (r *round) tell(s *survey) {
+// recordEvents records an Event for each error and problem that the last round did not have.
+func (r *round) recordEvents(s *survey) {
 	told := map[string]bool{}
 	isNew := func(key string) bool {
 		told[key] = true

@@ -32,7 +32,10 @@ func (v *view) awaitRollouts(s *survey) error {
 	})
 	for _, set := range sets {
 		s.awaitFirstRollout(set)
-		if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType || (outdated(set) == 0 && !waitsForSleeper(set, s.Nodes)) {
+		if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+			continue
+		}
+		if outdated(set) == 0 && !waitsForSleeper(set, s.Nodes) {
 			continue
 		}
 		name := "DaemonSet " + set.Namespace + "/" + set.Name
@@ -57,7 +60,8 @@ func outdated(set *appsv1.DaemonSet) int {
 	return int(max(set.Status.DesiredNumberScheduled-set.Status.UpdatedNumberScheduled, 0))
 }
 
-// waitsForSleeper looks at the pods, because our taint takes a node out of the DaemonSet's own counts.
+// waitsForSleeper reports whether a rollout has deleted a pod on a sleeping node, which cannot end
+// it. It looks at the pods, because our taint takes a node out of the DaemonSet's own counts.
 func waitsForSleeper(set *appsv1.DaemonSet, nodes []*power.Node) bool {
 	current, err := strconv.Atoi(set.Annotations[appsv1.DeprecatedTemplateGeneration])
 	if err != nil || current <= 1 {

@@ -47,6 +47,7 @@ type round struct {
 	deletedErrors []error
 }
 
+// runRound is one pass over the cluster. A step that fails does not stop those after it.
 func (o *Operator) runRound(ctx context.Context) error {
 	r := &round{Operator: o, failingFor: map[string]time.Duration{}, secrets: map[string]secretValue{}}
 
@@ -87,6 +88,7 @@ func (r *round) pause(err error) {
 	r.noSleep = cmp.Or(r.noSleep, err.Error())
 }
 
+// read fills the round in with the configuration, the nodes and the pods.
 func (r *round) read(ctx context.Context) {
 	r.openLeases(ctx)
 	unsynced := slices.Concat(r.leases.ofNodes.unsynced(ctx), r.leases.ofAgents.unsynced(ctx))
@@ -137,6 +139,7 @@ type outcome struct {
 	preview power.Preview
 }
 
+// planAndAct surveys the cluster, makes a plan, carries it out and reports.
 func (r *round) planAndAct(ctx context.Context) {
 	if r.view == nil {
 		r.step(ctx, r.reportProblems)
@@ -160,6 +163,7 @@ func (r *round) planAndAct(ctx context.Context) {
 	r.step(ctx, func(ctx context.Context) error { return r.report(ctx, s, result) })
 }
 
+// plan asks the planner for what the mode calls for: actions, every node's return, or a preview.
 func (r *round) plan(ctx context.Context, s *survey) (result outcome, err error) {
 	trial := r.view.placer.Try(ctx, foreignProfile)
 	r.previewed = time.Time{}

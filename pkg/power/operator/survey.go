@@ -30,6 +30,7 @@ type survey struct {
 	warnings []string
 }
 
+// survey turns what the round has read into the planner's input.
 func (r *round) survey() (*survey, error) {
 	v := r.view
 	if err := v.sync(r.nodes, r.pods, r.config.Drain.OtherSchedulers); err != nil {
@@ -40,7 +41,8 @@ func (r *round) survey() (*survey, error) {
 		byName:  map[string]*power.Node{}, status: map[string]apis.PowerStatus{}, pins: map[string]guard.Blockers{}, errors: map[string][]nodeError{},
 	}
 	var err error
-	if s.Adopted, err = v.anyAdopted(); err != nil {
+	s.Adopted, err = v.anyAdopted()
+	if err != nil {
 		return nil, err
 	}
 	s.Telemetry = r.freshTelemetry()
@@ -74,8 +76,10 @@ func (r *round) survey() (*survey, error) {
 	return s, nil
 }
 
+// addStatus gives a node its stored power state, and what follows from that for the plan.
 func (r *round) addStatus(s *survey, n *power.Node) {
-	name, status := n.Object.Name, apis.PowerStatusOf(n.Object)
+	name := n.Object.Name
+	status := apis.PowerStatusOf(n.Object)
 	s.status[name] = status
 	n.SetStatus(status, s.Now)
 	switch status.State {
@@ -93,6 +97,7 @@ func (r *round) addStatus(s *survey, n *power.Node) {
 	}
 }
 
+// addPods gives each node its pods, and lists the pending ones in the order of the scheduler's queue.
 func (s *survey) addPods(v *view) {
 	for _, p := range v.pods {
 		if n := s.byName[p.Object.Spec.NodeName]; n != nil {
@@ -111,8 +116,9 @@ func (s *survey) addPods(v *view) {
 	}
 }
 
-// isUnschedulable takes a scheduler's word for it. A gated pod, or one whose scheduler does
-// not exist, would keep nodes awake for nothing. A DaemonSet's pod needs only its own node.
+// isUnschedulable reports whether a scheduler has found no node for a pod. Other unbound pods do not
+// count: a gated one, or one whose scheduler does not exist, would keep nodes awake for nothing. A
+// DaemonSet's pod needs only its own node.
 func isUnschedulable(pod *v1.Pod) bool {
 	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !apis.BelongsToNode(pod) &&
 		slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool {
@@ -135,7 +141,8 @@ func whyTelemetryIsStale(snapshot *telemetry.Snapshot, config *apis.Telemetry) s
 	if snapshot.Time.IsZero() {
 		return "telemetry is stale"
 	}
-	if !snapshot.HasLoad && (config.Prometheus.URL != "" || len(snapshot.Faults) > 0) {
+	expectsLoad := config.Prometheus.URL != "" || len(snapshot.Faults) > 0
+	if expectsLoad && !snapshot.HasLoad {
 		return "telemetry gives no node's load; mend it or, if you have no Prometheus, set telemetry.prometheus.url to \"\""
 	}
 	for _, sample := range snapshot.Nodes {

@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/klog/v2"
 
 	"github.com/wattpack/wattpack/internal/power/driver"
 	"github.com/wattpack/wattpack/internal/power/guard"
@@ -30,7 +28,7 @@ func (r *round) advance(ctx, lifetime context.Context) (errs error) {
 	previous := r.switches
 	r.switches = map[string]*switching.Switch{}
 
-	// A call starts before any write, which may hang, unless it must be announced on the Node first.
+	// 1. Judge every node, and start the calls that wait for no write. A write may hang, and must delay no wake.
 	changes := map[int]change{}
 	for i, node := range r.nodes {
 		status := apis.PowerStatusOf(node)
@@ -43,36 +41,47 @@ func (r *round) advance(ctx, lifetime context.Context) (errs error) {
 		seen.Occupied = status.State == apis.Stopping && r.mustWithdraw(node, status, podsOn[node.Name])
 		seen.Bystander = power.BystanderOf(status, notReady, &r.config.Timeouts)
 		r.failingFor[node.Name] = seen.FailingFor()
-
-		next, changed := power.Advance(status, seen, &r.config.Timeouts)
-		if changed {
-			changes[i] = change{before: status, after: next, seen: seen}
-		}
-		switch call := sw.Due(status, seen, podsOn[node.Name]); call {
-		case switching.None:
-		case switching.Shutdown, switching.Cut:
-			if changed {
-				break // these act only on a status that is stored, and stands
-			}
-			if announced, must := sw.Announce(status, seen); must {
-				changes[i] = change{before: status, after: announced, seen: seen, then: call}
-			} else {
-				r.call(lifetime, sw, call, seen)
-			}
-		default:
-			r.call(lifetime, sw, call, seen)
+		if c, mustStore := r.advanceNode(lifetime, sw, status, seen, podsOn[node.Name]); mustStore {
+			changes[i] = c
 		}
 	}
 	r.wakeDeleted(lifetime, previous)
+
+	// 2. Store the new statuses, and start the calls that had to be announced first.
 	for i := range r.nodes {
-		if c, changed := changes[i]; changed {
-			errs = errors.Join(errs, r.replace(ctx, i, c.after), r.wakeBystander(ctx, c))
-			if stored := r.nodes[i] != c.seen.Node; stored && c.then != switching.None {
-				r.call(lifetime, r.switches[c.seen.Node.Name], c.then, c.seen)
-			}
+		c, changed := changes[i]
+		if !changed {
+			continue
+		}
+		errs = errors.Join(errs, r.replace(ctx, i, c.after), r.wakeBystander(ctx, c))
+		stored := r.nodes[i] != c.seen.Node
+		if stored && c.then != switching.None {
+			r.call(lifetime, r.switches[c.seen.Node.Name], c.then, c.seen)
 		}
 	}
 	return errs
+}
+
+// advanceNode returns a node's next status, and whether that must be stored. It starts the call
+// that is due, unless that must wait for the write.
+func (r *round) advanceNode(lifetime context.Context, sw *switching.Switch, status apis.PowerStatus, seen *power.Observation, pods []*v1.Pod) (c change, mustStore bool) {
+	next, changed := power.Advance(status, seen, &r.config.Timeouts)
+	c = change{before: status, after: next, seen: seen}
+
+	call := sw.Due(status, seen, pods)
+	if call == switching.Shutdown || call == switching.Cut {
+		// A machine is switched off only on a status that is stored, and that stands as it is.
+		if changed {
+			return c, true
+		}
+		if announced, must := sw.Announce(status, seen); must {
+			return change{before: status, after: announced, seen: seen, then: call}, true
+		}
+	}
+	if call != switching.None {
+		r.call(lifetime, sw, call, seen)
+	}
+	return c, changed
 }
 
 // A change is a status that is to be stored, with what it follows from.
@@ -127,7 +136,8 @@ func (r *round) replace(ctx context.Context, i int, status apis.PowerStatus) err
 	return err
 }
 
-// wakeBystander switches a node on, by its own drivers, that another's have just been found to switch off.
+// wakeBystander wakes a node that another's drivers have just been found to switch off. It uses the
+// bystander's own drivers.
 func (r *round) wakeBystander(ctx context.Context, c change) error {
 	bystander := c.seen.Bystander
 	if bystander == nil || c.before.Suspect != "" || c.after.Suspect == "" || r.config.DriversOf(bystander.Name) == nil {
@@ -144,7 +154,8 @@ func (r *round) wakeBystander(ctx context.Context, c change) error {
 // wakeDeleted switches on the recorded sleepers whose Node is gone, and with it the state that would have woken them.
 func (r *round) wakeDeleted(ctx context.Context, previous map[string]*switching.Switch) {
 	for _, name := range r.record.sleepers.Deleted(r.nodes) {
-		node, status := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, apis.PowerStatus{State: apis.Waking}
+		node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		status := apis.PowerStatus{State: apis.Waking}
 		sw := r.listen(name, previous)
 		seen := sw.Observe(node, status, r.withRecorded, nil)
 		if seen.DriverError != nil {
@@ -154,62 +165,4 @@ func (r *round) wakeDeleted(ctx context.Context, previous map[string]*switching.
 			r.call(ctx, sw, call, seen)
 		}
 	}
-}
-
-func (r *round) call(ctx context.Context, sw *switching.Switch, call switching.Call, seen *power.Observation) {
-	machine := confirming{r.driverFor(r.withRecorded.DriversOf(seen.Node.Name)), r}
-	invoke := sw.Start(call, machine, seen)
-	r.background(func() {
-		err := invoke(ctx)
-		if err != nil && !errors.Is(err, switching.ErrBlocked) {
-			klog.FromContext(ctx).Error(err, "A power driver failed", "node", seen.Node.Name, "call", call)
-		}
-		if call == switching.Cut && !errors.Is(err, driver.ErrRefused) {
-			r.after(switching.TimeWithoutPower, func() { r.undoFatalCut(context.WithoutCancel(ctx), machine, seen.Node.Name) })
-		}
-	})
-}
-
-// undoFatalCut switches a plug on again if the API server has gone with its cut. It runs beside
-// the rounds, whose requests then hang for longer than the leader's Lease lasts.
-func (o *Operator) undoFatalCut(ctx context.Context, machine driver.Driver, name string) {
-	probe, cancel := context.WithTimeout(ctx, requestPatience/2)
-	defer cancel()
-	if _, err := o.Client.CoreV1().Nodes().Get(probe, name, metav1.GetOptions{}); err == nil || apierrors.IsNotFound(err) {
-		return
-	}
-	ctx, cancel = context.WithTimeout(ctx, requestPatience)
-	defer cancel()
-	klog.FromContext(ctx).Error(machine.On(ctx), "The API server went silent after a cut, so the plug is switched on again", "node", name)
-}
-
-// confirming is a Driver that asks the guard again, with facts fresh from the API server, just before a shutdown.
-type confirming struct {
-	driver.Driver
-	round *round
-}
-
-func (c confirming) Shutdown(ctx context.Context, node *v1.Node) error {
-	if err := c.round.confirmStop(ctx, node.Name); err != nil {
-		return fmt.Errorf("%w: %w", switching.ErrBlocked, err)
-	}
-	return c.Driver.Shutdown(ctx, node)
-}
-
-func (r *round) confirmStop(ctx context.Context, name string) error {
-	node, err := r.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	if !apis.PowerStatusOf(node).RequestsStop(node.Status.NodeInfo.BootID, r.Clock.Now()) {
-		return errors.New("the request no longer holds")
-	}
-	pods, err := r.fetchPods(ctx, name)
-	if err != nil {
-		return err
-	}
-	if why := r.mayStopNow(node, pods).First(); why != "" {
-		return errors.New(why)
-	}
-	return nil
 }

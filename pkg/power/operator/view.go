@@ -55,7 +55,8 @@ func (o *Operator) openView(ctx context.Context) error {
 		return err
 	}
 	v.objects = cached.ForController(v.others)
-	if v.placer, err = placement.NewLiveUnsynced(ctx, withStock, o.Clock, o.Client, v.others.SharedInformerFactory); err != nil {
+	v.placer, err = placement.NewLiveUnsynced(ctx, withStock, o.Clock, o.Client, v.others.SharedInformerFactory)
+	if err != nil {
 		cancel()
 		return err
 	}

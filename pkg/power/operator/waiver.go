@@ -38,6 +38,7 @@ func (s *survey) storageBudgets() map[string][]*policyv1.PodDisruptionBudget {
 	return spent
 }
 
+// letsSleep reports whether a budget lets the storage pods that it covers on a node go down now.
 func (s *survey) letsSleep(budget *policyv1.PodDisruptionBudget, n *power.Node) bool {
 	selector, _ := metav1.LabelSelectorAsSelector(budget.Spec.Selector) // it has matched a pod
 	isCovered := func(p *power.Pod) bool {

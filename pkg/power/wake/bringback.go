@@ -33,13 +33,15 @@ type wakeUp struct {
 	name     string
 	config   *apis.Power
 	recorded bool
-	its      *switching.Switch
+	sw       *switching.Switch
 	// lastError is the driver's, or the API server's.
 	lastError error
 }
 
+// bringBack works on one node until it is Awake and Ready, or Patience runs out. recorded says that
+// it is on the controller's record of sleepers.
 func (w *Waker) bringBack(ctx context.Context, name string, config *apis.Power, recorded bool) error {
-	u := &wakeUp{Waker: w, name: name, config: config, recorded: recorded, its: switching.New(clock.RealClock{})}
+	u := &wakeUp{Waker: w, name: name, config: config, recorded: recorded, sw: switching.New(clock.RealClock{})}
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, w.Patience, true, func(ctx context.Context) (bool, error) {
 		done, err := u.step(ctx)
 		if apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsInternalError(err) {
@@ -60,12 +62,13 @@ func (w *Waker) bringBack(ctx context.Context, name string, config *apis.Power, 
 	return fmt.Errorf("it was not back within %s", w.Patience)
 }
 
+// step makes one write to the Node or one driver call, whichever is next.
 func (u *wakeUp) step(ctx context.Context) (done bool, err error) {
 	node, err := u.Client.CoreV1().Nodes().Get(ctx, u.name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) && u.recorded {
 		// Its kubelet registers it again once the machine is on.
 		status := apis.PowerStatus{State: apis.Waking}
-		return false, u.call(ctx, status, u.its.Observe(&v1.Node{ObjectMeta: metav1.ObjectMeta{Name: u.name}}, status, u.config, nil))
+		return false, u.call(ctx, status, u.sw.Observe(&v1.Node{ObjectMeta: metav1.ObjectMeta{Name: u.name}}, status, u.config, nil))
 	} else if err != nil {
 		return false, err
 	}
@@ -84,7 +87,7 @@ func (u *wakeUp) step(ctx context.Context) (done bool, err error) {
 	case status.State == apis.Awake:
 		// It is down by someone else's doing, and is switched on all the same.
 		status = apis.PowerStatus{State: apis.Waking}
-		seen = u.its.Observe(node, status, u.config, nil)
+		seen = u.sw.Observe(node, status, u.config, nil)
 	}
 	return false, u.call(ctx, status, seen)
 }
@@ -95,11 +98,11 @@ func (u *wakeUp) observe(ctx context.Context, node *v1.Node, status apis.PowerSt
 	}
 	switch lease, err := u.Client.CoordinationV1().Leases(v1.NamespaceNodeLease).Get(ctx, u.name, metav1.GetOptions{}); {
 	case err == nil:
-		u.its.Listen(lease.ResourceVersion)
+		u.sw.Listen(lease.ResourceVersion)
 	case apierrors.IsNotFound(err):
-		u.its.Listen("")
+		u.sw.Listen("")
 	default:
-		u.its.StopListening()
+		u.sw.StopListening()
 	}
 	var report *agentreport.Report
 	if status.State == apis.Stopping {
@@ -107,11 +110,12 @@ func (u *wakeUp) observe(ctx context.Context, node *v1.Node, status apis.PowerSt
 			report = agentreport.FromLease(lease, status.BootID)
 		}
 	}
-	seen := u.its.Observe(node, status, u.config, report)
+	seen := u.sw.Observe(node, status, u.config, report)
 	seen.Occupied = true // which withdraws a stop request
 	return seen
 }
 
+// next returns the status that takes a node one step towards Awake, and whether that must be written.
 func (u *wakeUp) next(status apis.PowerStatus, seen *power.Observation) (apis.PowerStatus, bool) {
 	// The file at hand may differ from the controller's, whose own settings and errors stay on the Node.
 	facts := *seen
@@ -148,16 +152,16 @@ func (u *wakeUp) call(ctx context.Context, status apis.PowerStatus, seen *power.
 	if seen.Denied {
 		return fmt.Errorf("its credentials were turned down: %s", seen.DriverError.Error())
 	}
-	call := u.its.Due(status, seen, nil)
+	call := u.sw.Due(status, seen, nil)
 	if call == switching.Cut {
 		pods, err := u.podsOn(ctx)
 		if err != nil {
 			return err
 		}
-		call = u.its.Due(status, seen, pods)
+		call = u.sw.Due(status, seen, pods)
 	}
 	if call == switching.On || call == switching.Cut || call == switching.State {
-		u.lastError = u.its.Start(call, u.driverOf(u.config.DriversOf(u.name)), seen)(ctx)
+		u.lastError = u.sw.Start(call, u.driverOf(u.config.DriversOf(u.name)), seen)(ctx)
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func Hold(ctx context.Context, client kubernetes.Interface, names []string, unti
 		if present, _ := apis.HeldAwake(node, time.Time{}); !present.Before(until) {
 			continue
 		}
-		if nodes[i], err = setHold(ctx, client, node.Name, &text); err != nil {
+		nodes[i], err = setHold(ctx, client, node.Name, &text)
+		if err != nil {
 			return nil, fmt.Errorf("cannot hold node %s: %w", node.Name, err)
 		}
 	}

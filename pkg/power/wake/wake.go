@@ -85,7 +85,8 @@ func (w *Waker) All(ctx context.Context, names []string) []error {
 	errs := make([]error, len(names))
 	var nodes sync.WaitGroup
 	for i, name := range names {
-		if errs[i] = awaitTurn(ctx, i, w.Config.Stagger); errs[i] != nil {
+		errs[i] = awaitTurn(ctx, i, w.Config.Stagger)
+		if errs[i] != nil {
 			continue
 		}
 		nodes.Go(func() {

@@ -13,12 +13,12 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// farewellPatience keeps a slow API server from delaying the next leader.
-const farewellPatience = 2 * time.Second
+// exitPatience keeps a slow API server from delaying the next leader.
+const exitPatience = 2 * time.Second
 
-// sayFarewell tells how to get back each node that the controller leaves out of use. It cannot
-// tell a removal from a restart, so it wakes nothing.
-func (o *Operator) sayFarewell(ctx context.Context) {
+// warnOfSleepersLeft tells how to get back each node that the controller leaves out of use. It cannot
+// recordEvents a removal from a restart, so it wakes nothing.
+func (o *Operator) warnOfSleepersLeft(ctx context.Context) {
 	const warning = "The controller is stopping. Unless another takes over, nothing will wake this node"
 	left := slices.DeleteFunc(o.withWrites(o.lastNodes), func(n *v1.Node) bool { return !apis.HasSleepTaint(n) })
 	for _, node := range left {
@@ -26,7 +26,7 @@ func (o *Operator) sayFarewell(ctx context.Context) {
 	}
 
 	// The log goes with the pod. The Recorder has stopped by now, so these Events are written directly.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), exitPatience)
 	defer cancel()
 	for _, node := range left {
 		_, err := o.Client.EventsV1().Events(metav1.NamespaceDefault).Create(ctx, &eventsv1.Event{

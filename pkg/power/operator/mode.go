@@ -12,10 +12,13 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-const permitInterval = time.Minute
+// This file decides whether power.mode Active may take effect.
 
-// permit is what was last learned of whether the cluster checks authorization.
-type permit struct {
+// authorizationInterval is how often the cluster is asked whether it checks authorization.
+const authorizationInterval = time.Minute
+
+// An authorizationCheck is what was last learned of that, and the last refusal that had an Event.
+type authorizationCheck struct {
 	checked  time.Time
 	enforced bool
 	reported string
@@ -34,27 +37,27 @@ func (o *Operator) mode(ctx context.Context, config *apis.Power) (mode apis.Powe
 	default:
 		mode = apis.Active
 	}
-	if refusal != o.permit.reported && refusal != "" {
+	if refusal != o.authorization.reported && refusal != "" {
 		klog.FromContext(ctx).Info("Observing only", "reason", refusal)
 		o.Notify(v1.EventTypeWarning, "ActiveRefused", "Observing only: "+refusal)
 	}
-	o.permit.reported = refusal
+	o.authorization.reported = refusal
 	return mode, refusal
 }
 
 // authorizationEnforced asks for a right that nobody would grant. If the question fails, the
 // last answer stands, so that a blip does not wake the fleet.
 func (o *Operator) authorizationEnforced(ctx context.Context) bool {
-	if o.permit.checked.IsZero() || o.Clock.Since(o.permit.checked) >= permitInterval {
+	if o.authorization.checked.IsZero() || o.Clock.Since(o.authorization.checked) >= authorizationInterval {
 		review, err := o.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 			Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 				ResourceAttributes: &authorizationv1.ResourceAttributes{Group: "probe.wattpack.io", Resource: "nothing", Verb: "delete"},
 			},
 		}, metav1.CreateOptions{})
 		if err == nil {
-			o.permit.checked = o.Clock.Now()
-			o.permit.enforced = !review.Status.Allowed
+			o.authorization.checked = o.Clock.Now()
+			o.authorization.enforced = !review.Status.Allowed
 		}
 	}
-	return o.permit.enforced
+	return o.authorization.enforced
 }
