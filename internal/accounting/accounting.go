@@ -52,7 +52,7 @@ func (g Gauges) Reset() {
 	g.kg.Reset()
 }
 
-// Accounts carry on from the stored report.
+// Accounts keep the running totals of what sleeping has saved. A new leader carries on from the stored report.
 type Accounts struct {
 	ConfigMaps corev1.ConfigMapInterface
 	Gauges     Gauges
@@ -73,7 +73,10 @@ func (a *Accounts) Record(ctx context.Context, report apis.PowerReport, cluster 
 	a.Gauges.kg.WithLabelValues().Set(a.current.SavedCO2eKg)
 
 	age := cluster.Now.Sub(a.stored.Updated)
-	if age < soonest || (age < latest && saySame(a.current, a.stored)) {
+	if age < soonest {
+		return nil
+	}
+	if age < latest && saySame(a.current, a.stored) {
 		return nil
 	}
 	a.current.Updated = cluster.Now
@@ -124,6 +127,7 @@ func withTotals(report, from apis.PowerReport) apis.PowerReport {
 	return report
 }
 
+// saySame reports whether two reports differ in no more than their times and totals.
 func saySame(a, b apis.PowerReport) bool { return reflect.DeepEqual(withTotals(a, b), b) }
 
 func (a *Accounts) load(ctx context.Context, now time.Time) error {

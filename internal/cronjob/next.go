@@ -71,7 +71,8 @@ func nextOfInterval(cronJob *batchv1.CronJob, interval time.Duration, after time
 func earliestIn(zones []*time.Location, schedule cron.Schedule, after time.Time) (earliest time.Time) {
 	for _, zone := range zones {
 		next := schedule.Next(after.In(zone))
-		if earliest.IsZero() || !next.IsZero() && next.Before(earliest) {
+		isEarlier := !next.IsZero() && next.Before(earliest)
+		if earliest.IsZero() || isEarlier {
 			earliest = next
 		}
 	}

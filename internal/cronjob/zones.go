@@ -49,10 +49,15 @@ func zonesThatFit(schedule cron.Schedule, run time.Time) (zones []*time.Location
 	return zones
 }
 
+// runsAt reports whether a schedule has a run at exactly a time, read in that time's zone.
 func runsAt(schedule cron.Schedule, t time.Time) bool {
 	// The time of day rules out most zones, and saves a search through the calendar for each.
-	if spec, ok := schedule.(*cron.SpecSchedule); ok && (spec.Hour&(1<<t.Hour()) == 0 || spec.Minute&(1<<t.Minute()) == 0) {
-		return false
+	if spec, ok := schedule.(*cron.SpecSchedule); ok {
+		hourMatches := spec.Hour&(1<<t.Hour()) != 0
+		minuteMatches := spec.Minute&(1<<t.Minute()) != 0
+		if !hourMatches || !minuteMatches {
+			return false
+		}
 	}
 	return schedule.Next(t.Add(-time.Second)).Equal(t)
 }

@@ -86,7 +86,9 @@ func (p *Planner) Plan(c *Cluster) map[types.UID]Start {
 		last := min(k.slotOf(r.Latest.Add(-k.fleet.lead)), len(k.cost))
 		ahead := start.At.After(c.Now)
 		tooLate := k.slotOf(start.At) > last
-		if !held || (ahead && (revising || tooLate)) {
+		reconsider := revising || tooLate
+		rechoose := ahead && reconsider // a start that has come is never put off
+		if !held || rechoose {
 			start = k.rebook(&jobs[i], start, last)
 		}
 		if !start.At.IsZero() {

@@ -34,12 +34,13 @@ func jobOf(pod *v1.Pod) job {
 	addResources(requests, resource.PodRequests(pod, resource.PodResourcesOptions{}))
 	declared := apis.ExpectedRuntime(pod)
 	owner := metav1.GetControllerOfNoCopy(pod)
+	ofJob := owner != nil && owner.Kind == "Job"
 	return job{
 		requests: requests,
 		cores:    requests[v1.ResourceCPU],
 		bytes:    requests[v1.ResourceMemory],
 		runtime:  cmp.Or(declared, defaultRuntime),
-		endless:  declared == 0 && (owner == nil || owner.Kind != "Job"),
+		endless:  declared == 0 && !ofJob,
 	}
 }
 

@@ -82,6 +82,8 @@ func (f Facts) BudgetObstacle(covering []*policyv1.PodDisruptionBudget) (cause, 
 	return cause, shell.Kubectl(f.Pod.Namespace, words...)
 }
 
+// wantsEveryReplica reports whether a budget's minAvailable leaves no pod to evict. An only replica
+// that can overlap is spared, since its replacement meets the budget first.
 func (f Facts) wantsEveryReplica(b *policyv1.PodDisruptionBudget) bool {
 	if b.Spec.MinAvailable == nil {
 		return false
@@ -89,5 +91,8 @@ func (f Facts) wantsEveryReplica(b *policyv1.PodDisruptionBudget) bool {
 	pods := max(int(b.Status.ExpectedPods), f.Replicas, 1)
 	wanted, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, pods, true) // the API server has checked it
 	overlaps := f.Replicas < 2 && f.WhyNoOverlap() == ""
-	return wanted > pods || (wanted == pods && !overlaps)
+	if overlaps {
+		return wanted > pods
+	}
+	return wanted >= pods
 }

@@ -72,7 +72,9 @@ func (c *Consent) readPermission(annotations map[string]string) {
 
 func (c *Consent) readOtherTools(pod *v1.Pod) {
 	evict, descheduled := pod.Annotations[deschedulerKey]
-	if pod.Annotations[apis.SafeToEvictKey] == "true" || (descheduled && evict != "false") {
+	allowsAutoscaler := pod.Annotations[apis.SafeToEvictKey] == "true"
+	allowsDescheduler := descheduled && evict != "false"
+	if allowsAutoscaler || allowsDescheduler {
 		c.Answered = true
 		c.Given = true
 	}

@@ -46,7 +46,8 @@ func (f Facts) consentFix(pin Pin) string {
 		return f.Kubectl("annotate", "--overwrite", "pod/"+f.Pod.Name, apis.MayDisruptKey+"=true")
 	}
 	// Adoption asks for consent, and an only replica that can then overlap needs none.
-	adoptionHelps := !f.KnownScheduler || (pin == OnlyReplica && f.Surges)
+	couldOverlap := pin == OnlyReplica && f.Surges
+	adoptionHelps := !f.KnownScheduler || couldOverlap
 	if !f.Adopted && !apis.OptsOut(f.Pod) && adoptionHelps {
 		return shell.Command("wattpack", "adopt", f.Pod.Namespace)
 	}

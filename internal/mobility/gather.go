@@ -108,7 +108,8 @@ func (f *Facts) readDeployment(set *appsv1.ReplicaSet, objects Objects) metav1.O
 	return set
 }
 
-// surges allows for a strategy that is left out, whose default does. A percentage is rounded up.
+// surges reports whether a strategy's maxSurge allows a pod more than the replicas. The default
+// does, and so does any percentage above 0, since that is rounded up.
 func surges(strategy appsv1.DeploymentStrategy) bool {
 	if strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return false

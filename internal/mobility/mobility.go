@@ -81,6 +81,7 @@ func Judge(f Facts) Verdict {
 	return Verdict{Way: Restart}
 }
 
+// pins returns every reason why the pod is never moved.
 func (f Facts) pins() (pins []Pin) {
 	if f.Consent.ForbiddenBy != "" {
 		pins = append(pins, Forbidden)

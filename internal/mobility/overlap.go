@@ -35,7 +35,8 @@ func (f Facts) WhyNoOverlap() string {
 // nothing of that, so the first container needs one, and so does each that declares a port.
 func (f Facts) showsReadiness() bool {
 	for i, c := range f.Pod.Spec.Containers {
-		if c.ReadinessProbe == nil && (i == 0 || len(c.Ports) > 0) {
+		serves := i == 0 || len(c.Ports) > 0
+		if serves && c.ReadinessProbe == nil {
 			return false
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis/v1alpha1"
 )
 
-// A Sample is a workload at one time. NaN is unknown.
+// A Sample is a workload's load at one time. NaN is unknown.
 type Sample struct {
 	// CPU is the cores that all its pods use, Response is in seconds, and Rate is requests a second.
 	CPU, Response, Rate float64
@@ -37,7 +37,7 @@ type Question struct {
 	Unmeasured int32
 }
 
-// A Decision is the answer.
+// A Decision is how many replicas a workload is to have, and why.
 type Decision struct {
 	// Replicas is how many to run now, and Ahead how many nodes should be woken for. Both are
 	// within the minimum and the maximum.
@@ -62,29 +62,31 @@ const (
 // scale-down.
 type Scaler struct {
 	forecaster forecaster
-	// wishes are the recent answers, of which the highest holds.
-	wishes []wish
+	// recommendations are the recent answers, of which the highest holds.
+	recommendations []recommendation
 	// found are the replicas that recent decisions started from.
-	found []wish
+	found []recommendation
 	// ahead is the highest recent Ahead.
-	ahead wish
+	ahead recommendation
 	// stepped is when the Threshold policy last moved.
 	stepped time.Time
 }
 
-type wish struct {
+// A recommendation is a number of replicas at a time.
+type recommendation struct {
 	at       time.Time
 	replicas int32
 }
 
-// Decide holds without metrics, and follows the present load without a forecast.
+// Decide returns the replicas for a workload. Without metrics it holds them as they are, and
+// without a forecast it follows the present load.
 func (s *Scaler) Decide(q *Question) Decision {
 	if len(q.History) == 0 || !usable(q.present().CPU) {
-		s.wishes = nil // time without metrics does not count towards a scale-down
+		s.recommendations = nil // time without metrics does not count towards a scale-down
 		held := q.Spec.Clamp(q.Replicas)
 		return Decision{Replicas: held, Ahead: held, Reason: NoMetrics, Message: "Prometheus has no CPU use for its pods, so the replicas are held"}
 	}
-	outlook, refusal := s.forecaster.look(q)
+	outlook, refusal := s.forecaster.forecast(q)
 	var d Decision
 	switch {
 	case refusal != nil:
@@ -94,10 +96,11 @@ func (s *Scaler) Decide(q *Question) Decision {
 	default:
 		d = s.capacity(q, outlook)
 	}
-	needed := q.doubt(d.Replicas)
+	needed := q.allowForUnknownPods(d.Replicas)
+	neededAhead := max(q.allowForUnknownPods(d.Ahead), needed)
 	d.Limited = needed > q.Spec.MaxReplicas
 	d.Replicas = q.Spec.Clamp(s.limitGrowth(q, needed))
-	d.Ahead = s.holdAhead(q, q.Spec.Clamp(max(q.doubt(d.Ahead), needed)))
+	d.Ahead = s.holdAhead(q, q.Spec.Clamp(neededAhead))
 	return d
 }
 
@@ -110,14 +113,15 @@ func (q *Question) need(cores, share float64) int32 {
 	return int32(min(math.Ceil(cores/(q.Request*share)-1e-9), math.MaxInt32))
 }
 
-// steady returns the highest wish of the last while, which a new Scaler takes to include the
-// replicas that it found.
-func (s *Scaler) steady(q *Question, replicas int32, while time.Duration) int32 {
-	if s.wishes == nil {
-		s.wishes = []wish{{q.Now, q.Replicas}}
+// stabilize delays a scale-down, as the HPA's stabilization window does: it returns the highest
+// recommendation of the last while. A new Scaler counts the replicas that it found as one.
+func (s *Scaler) stabilize(q *Question, replicas int32, while time.Duration) int32 {
+	if s.recommendations == nil {
+		s.recommendations = []recommendation{{q.Now, q.Replicas}}
 	}
-	s.wishes = append(slices.DeleteFunc(s.wishes, func(w wish) bool { return q.Now.Sub(w.at) >= max(while, reactiveDelay) }), wish{q.Now, replicas})
-	for _, w := range s.wishes {
+	s.recommendations = slices.DeleteFunc(s.recommendations, func(w recommendation) bool { return q.Now.Sub(w.at) >= max(while, reactiveDelay) })
+	s.recommendations = append(s.recommendations, recommendation{q.Now, replicas})
+	for _, w := range s.recommendations {
 		if q.Now.Sub(w.at) < while {
 			replicas = max(replicas, min(w.replicas, q.Replicas))
 		}
@@ -129,7 +133,7 @@ func (s *Scaler) steady(q *Question, replicas int32, while time.Duration) int32 
 // the node that was woken for it.
 func (s *Scaler) holdAhead(q *Question, ahead int32) int32 {
 	if ahead >= s.ahead.replicas || q.Now.Sub(s.ahead.at) >= q.Boot {
-		s.ahead = wish{q.Now, ahead}
+		s.ahead = recommendation{q.Now, ahead}
 	}
 	return q.Spec.Clamp(s.ahead.replicas)
 }

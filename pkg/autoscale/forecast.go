@@ -28,6 +28,7 @@ type refusal struct{ reason, message string }
 
 var tooPlain = &refusal{SingularFit, "The load has been flat, or has followed too plain a pattern for a model to be fitted"}
 
+// A forecaster keeps the model that was last fitted, or why none could be.
 type forecaster struct {
 	fitted  time.Time
 	step    time.Duration
@@ -42,7 +43,7 @@ type model struct {
 	carry   []float64
 }
 
-// An outlook is a forecast.
+// An outlook is a model's forecast for the steps ahead.
 type outlook struct {
 	*model
 	// mean and deviation are of CPU, for each step ahead.
@@ -50,14 +51,16 @@ type outlook struct {
 	hasResponse, responseFalls bool
 }
 
-func (f *forecaster) look(q *Question) (*outlook, *refusal) {
+// forecast returns a forecast as far ahead as a node's boot and a pod's start, or why there is none.
+func (f *forecaster) forecast(q *Question) (*outlook, *refusal) {
 	history := unbroken(q.History)
 	if len(history) < minHistory {
 		f.fitted = time.Time{}
 		return nil, &refusal{ShortHistory, fmt.Sprintf("A forecast needs %d samples, %s apart, without a long gap", minHistory, q.Step)}
 	}
 	if f.step != q.Step || q.Now.Sub(f.fitted) >= refitSteps*q.Step {
-		f.fitted, f.step = q.Now, q.Step
+		f.fitted = q.Now
+		f.step = q.Step
 		f.model, f.refusal = fit(history, q.MaxLag)
 	}
 	if f.refusal != nil {
@@ -70,22 +73,32 @@ func (f *forecaster) look(q *Question) (*outlook, *refusal) {
 	return o, nil
 }
 
-// fit leaves out the other signals one by one until a model holds.
-func fit(history []Sample, maxLag int) (_ *model, why *refusal) {
+// fit returns a model of the history. It leaves out the signals other than CPU, one by one, until a model holds.
+func fit(history []Sample, maxLag int) (m *model, why *refusal) {
 	for signals := informative(history); len(signals) > 0; signals = signals[:len(signals)-1] {
-		m, rows := &model{signals: signals}, rowsOf(history, signals)
-		for j := range signals {
-			m.carry = append(m.carry, bestCarry(rows, j))
-		}
-		changes, _ := deviations(rows, m.carry)
-		var err error
-		if m.VAR, err = regression.SelectVAR(changes, min(maxLag, max(len(changes)/(rowsPerCoefficient*len(signals)), 1))); err != nil {
-			why = tooPlain
-		} else if why = m.test(rows, changes); why == nil {
+		m, why = fitTo(history, signals, maxLag)
+		if why == nil {
 			return m, nil
 		}
 	}
 	return nil, why
+}
+
+// fitTo fits a model over exactly these signals, and tests it.
+func fitTo(history []Sample, signals []signal, maxLag int) (*model, *refusal) {
+	rows := rowsOf(history, signals)
+	carry := make([]float64, len(signals))
+	for j := range signals {
+		carry[j] = bestCarry(rows, j)
+	}
+	changes, _ := deviations(rows, carry)
+	affordableLag := max(len(changes)/(rowsPerCoefficient*len(signals)), 1)
+	fitted, err := regression.SelectVAR(changes, min(maxLag, affordableLag))
+	if err != nil {
+		return nil, tooPlain
+	}
+	m := &model{VAR: fitted, signals: signals, carry: carry}
+	return m, m.test(rows, changes)
 }
 
 // test fits the model again without the last quarter of the history, where it must beat "no change".
@@ -98,7 +111,8 @@ func (m *model) test(rows, changes [][]float64) *refusal {
 	var ours, naive float64
 	for i, miss := range earlier.Misses(changes[split-m.Lag:], 0) {
 		change := rows[split+i+1][0] - rows[split+i][0]
-		ours, naive = ours+miss*miss, naive+change*change
+		ours += miss * miss
+		naive += change * change
 	}
 	if ours <= naive {
 		return nil
@@ -106,24 +120,32 @@ func (m *model) test(rows, changes [][]float64) *refusal {
 	return &refusal{WorseThanNaive, `Forecasts did worse than "no change"`}
 }
 
+// outlook forecasts CPU for some steps, and whether response time is about to fall.
 func (m *model) outlook(history []Sample, steps int) *outlook {
 	rows := rowsOf(history, m.signals)
 	changes, levels := deviations(rows, m.carry)
-	ahead, variances := m.Forecast(changes, steps), m.Variance(steps, m.carry)
-	o, level, unrest := &outlook{model: m}, levels[0], m.unrest(changes)
+	ahead := m.Forecast(changes, steps)
+	variances := m.Variance(steps, m.carry)
+	volatility := m.volatility(changes)
+
+	o := &outlook{model: m}
+	level := levels[0]
 	for step, row := range ahead {
-		o.mean, o.deviation = append(o.mean, level+row[0]), append(o.deviation, math.Sqrt(unrest*variances[step][0]))
+		o.mean = append(o.mean, level+row[0])
+		o.deviation = append(o.deviation, math.Sqrt(volatility*variances[step][0]))
 		level += m.carry[0] * row[0]
 	}
 	if j := slices.Index(m.signals, response); j >= 0 {
-		o.hasResponse, o.responseFalls = true, levels[j]+ahead[0][j] < rows[len(rows)-1][j]
+		present := rows[len(rows)-1][j]
+		o.hasResponse = true
+		o.responseFalls = levels[j]+ahead[0][j] < present
 	}
 	return o
 }
 
-// unrest is the recent variance of the model's errors over their usual one. Noise grows with
+// volatility is the recent variance of the model's errors over their usual one. Noise grows with
 // the load, and bursts come together.
-func (m *model) unrest(changes [][]float64) float64 {
+func (m *model) volatility(changes [][]float64) float64 {
 	const weight = 0.02
 	usual := m.Covariance.At(0, 0)
 	recent := usual

@@ -14,7 +14,8 @@ type History struct {
 
 // Add appends the samples of the steps up to a time, and keeps no more than most.
 func (h *History) Add(end time.Time, samples []Sample, most int) {
-	h.End, h.samples = end, append(h.samples, samples...)
+	h.End = end
+	h.samples = append(h.samples, samples...)
 	h.samples = h.samples[max(len(h.samples)-most, 0):]
 }
 

@@ -14,13 +14,15 @@ const (
 	reactiveDelay     = 5 * time.Minute
 )
 
+// react sizes to the present load, for when there is no forecast.
 func (s *Scaler) react(q *Question, why *refusal) Decision {
-	cores, share := q.present().CPU, reactiveMargin*q.Spec.Capacity.Share()
+	cores := q.present().CPU
+	share := reactiveMargin * q.Spec.Capacity.Share()
 	needed := q.need(cores, share)
 	if ratio := cores / (float64(q.Replicas) * q.Request * share); math.Abs(ratio-1) <= reactiveTolerance {
 		needed = q.Replicas
 	}
-	replicas := s.steady(q, needed, max(q.Spec.Capacity.ScaleDownDelay(), reactiveDelay))
+	replicas := s.stabilize(q, needed, max(q.Spec.Capacity.ScaleDownDelay(), reactiveDelay))
 	return Decision{Replicas: replicas, Reason: why.reason, Message: why.message + ", so it follows the present load"}
 }
 
@@ -31,10 +33,11 @@ const presentMargin = 1.1
 // below the present load and its margin.
 func (s *Scaler) capacity(q *Question, o *outlook) Decision {
 	spec := &q.Spec.Capacity
-	z, share := distuv.UnitNormal.Quantile(spec.Quantile()), spec.Share()
+	z := distuv.UnitNormal.Quantile(spec.Quantile())
+	share := spec.Share()
 	cores := max(o.peak(q.steps(q.Spec.StartUp()), z), presentMargin*q.present().CPU)
 	return Decision{
-		Replicas: s.steady(q, q.need(cores, share), spec.ScaleDownDelay()),
+		Replicas: s.stabilize(q, q.need(cores, share), spec.ScaleDownDelay()),
 		Ahead:    q.need(o.peak(q.steps(q.Spec.StartUp()+q.Boot), z), share),
 		Reason:   Forecast, Message: o.describe(),
 	}
@@ -45,13 +48,16 @@ func (s *Scaler) threshold(q *Question, o *outlook) Decision {
 	if !o.hasResponse {
 		return s.react(q, &refusal{NoResponseTimes, "The Threshold policy needs a forecast of response time, and has none"})
 	}
-	s.wishes = nil // should the forecast be lost, the descent starts from what this rule left
-	limits, cores := &q.Spec.Threshold, o.peak(1, 0)
+	s.recommendations = nil // should the forecast be lost, the descent starts from what this rule left
+	limits := &q.Spec.Threshold
+	cores := o.peak(1, 0)
+	percent := 100 * cores / (q.Request * float64(q.Replicas))
+	easing := o.responseFalls && cores < q.present().CPU
 	d := Decision{Replicas: q.Replicas, Reason: Forecast, Message: o.describe()}
-	percent, quicker := 100*cores/(q.Request*float64(q.Replicas)), o.responseFalls
-	switch easing := quicker && cores < q.present().CPU; {
+	switch {
 	case q.Now.Sub(s.stepped) < q.Step:
-	case percent > float64(limits.UpperPercent) && !quicker:
+		// It has moved in this step already.
+	case percent > float64(limits.UpperPercent) && !o.responseFalls:
 		d.Replicas++
 	case easing && percent < float64(limits.LowerPercent):
 		d.Replicas = q.Spec.MinReplicas

@@ -14,9 +14,9 @@ const (
 	growthPeriod = 14 * time.Second
 )
 
-// doubt takes the side of the present replicas where some pods' CPU use is not known. As in the
-// HPA, such pods count as idle on the way up, and as fully busy on the way down.
-func (q *Question) doubt(replicas int32) int32 {
+// allowForUnknownPods corrects an answer towards the present replicas where some pods' CPU use is not known. As
+// in the HPA, such pods count as idle on the way up, and as fully busy on the way down.
+func (q *Question) allowForUnknownPods(replicas int32) int32 {
 	switch {
 	case replicas > q.Replicas && q.Unproven > 0:
 		proven := 1 - q.Unproven/q.present().CPU
@@ -32,8 +32,8 @@ func (q *Question) doubt(replicas int32) int32 {
 // limitGrowth bounds the replicas by the fewest that there were within the last period.
 func (s *Scaler) limitGrowth(q *Question, replicas int32) int32 {
 	period := min(growthPeriod, q.Step)
-	s.found = slices.DeleteFunc(s.found, func(w wish) bool { return q.Now.Sub(w.at) >= period })
-	s.found = append(s.found, wish{q.Now, q.Replicas})
+	s.found = slices.DeleteFunc(s.found, func(w recommendation) bool { return q.Now.Sub(w.at) >= period })
+	s.found = append(s.found, recommendation{q.Now, q.Replicas})
 	fewest := q.Replicas
 	for _, w := range s.found {
 		fewest = min(fewest, w.replicas)

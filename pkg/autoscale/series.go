@@ -51,7 +51,8 @@ func (s signal) column(history []Sample) (values []float64, known float64) {
 	}
 	for i, sample := range history {
 		if v := s.of(sample); !math.IsNaN(v) {
-			last, known = v, known+1
+			last = v
+			known++
 		}
 		values[i] = last
 	}
@@ -66,8 +67,11 @@ func informative(history []Sample) (signals []signal) {
 		values, known := s.column(history)
 		_, lately := s.column(history[max(len(history)-maxGap-1, 0):])
 		repeats := func(other []float64) bool { return math.Abs(stat.Correlation(values, other, nil)) > 0.995 }
-		if s == cpu || known > 0.5 && lately > 0 && slices.Min(values) < slices.Max(values) && !slices.ContainsFunc(kept, repeats) {
-			signals, kept = append(signals, s), append(kept, values)
+		wellKnown := known > 0.5 && lately > 0
+		addsInformation := wellKnown && slices.Min(values) < slices.Max(values) && !slices.ContainsFunc(kept, repeats)
+		if s == cpu || addsInformation {
+			signals = append(signals, s)
+			kept = append(kept, values)
 		}
 	}
 	return signals
@@ -93,13 +97,16 @@ var carries = []float64{1, 0.5, 0.3, 0.2, 0.1, 0.05}
 func bestCarry(rows [][]float64, j int) (best float64) {
 	least := math.Inf(1)
 	for _, carry := range carries {
-		level, squares := rows[0][j], 0.0
+		level := rows[0][j]
+		squares := 0.0
 		for _, row := range rows[1:] {
 			deviation := row[j] - level
-			level, squares = level+carry*deviation, squares+deviation*deviation
+			level += carry * deviation
+			squares += deviation * deviation
 		}
 		if squares < least {
-			best, least = carry, squares
+			best = carry
+			least = squares
 		}
 	}
 	return best
@@ -107,7 +114,8 @@ func bestCarry(rows [][]float64, j int) (best float64) {
 
 // deviations returns those of the rows from the second on, and the levels after the last.
 func deviations(rows [][]float64, carry []float64) (all [][]float64, levels []float64) {
-	levels, all = slices.Clone(rows[0]), newRows(len(rows)-1, len(carry))
+	levels = slices.Clone(rows[0])
+	all = newRows(len(rows)-1, len(carry))
 	for i, row := range rows[1:] {
 		for j, v := range row {
 			all[i][j] = v - levels[j]

@@ -13,8 +13,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/autoscale/scaler"
 )
 
-// addAutoscaling joins the scalers to the power operator: they look as far ahead as a node
-// takes to boot, and it wakes nodes for the pods that they expect.
+// addAutoscaling runs the ForecastScalers. They look as far ahead as a node takes to boot, and
+// addPower has nodes woken for the pods that they expect.
 func (p *process) addAutoscaling() error {
 	if !p.options.autoscale {
 		return nil
@@ -25,9 +25,10 @@ func (p *process) addAutoscaling() error {
 		Series: func(ctx context.Context, queries []string, end time.Time, step time.Duration, times int) ([][]float64, error) {
 			return p.monitor.Reader().Series(ctx, queries, end, step, times) // an edit replaces the reader
 		},
-		Boot: p.power.LongestBoot, Metrics: scaler.NewMetrics(metrics.Registry),
+		Boot:    func() time.Duration { return time.Duration(p.longestBoot.Load()) },
+		Metrics: scaler.NewMetrics(metrics.Registry),
 	}
-	p.power.Expected = r.Expected
+	p.expectedPods = r.Expected
 	return builder.ControllerManagedBy(p.manager).
 		For(&v1alpha1.ForecastScaler{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: scaler.Workers}).

@@ -16,7 +16,6 @@ import (
 	"github.com/wattpack/wattpack/internal/grid/forecaster"
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
-	"github.com/wattpack/wattpack/pkg/power/operator"
 	"github.com/wattpack/wattpack/pkg/reload"
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
@@ -32,13 +31,16 @@ type process struct {
 	notify   reload.Notify
 	reporter *reload.Reporter
 	monitor  *telemetry.Monitor
-	power    *operator.Operator
 	grid     *forecaster.Forecaster
 	// config is the wattpack.yaml in force. snapshot is nil until the first poll ends.
 	config   atomic.Pointer[apis.Configuration]
 	snapshot atomic.Pointer[telemetry.Snapshot]
 	// profiles is the scheduler.yaml in force, once addPower has run.
 	profiles *atomic.Pointer[profiles.Config]
+	// expectedPods returns the pods that the scalers forecast. It is nil without --autoscale.
+	expectedPods func() []*v1.Pod
+	// longestBoot is the time.Duration that the slowest node which may sleep takes to wake.
+	longestBoot atomic.Int64
 	// listeners grows only before the manager starts.
 	listeners []chan struct{}
 }
@@ -61,8 +63,8 @@ func run(ctx context.Context, o options) error {
 		p.addLearner,
 		p.addGridForecasts,
 		p.addLedger,
-		p.addPower,
 		p.addAutoscaling,
+		p.addPower,
 		p.addAdoption,
 	} {
 		if err := add(); err != nil {

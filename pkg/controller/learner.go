@@ -15,6 +15,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/learn"
 )
 
+// addLearner has the leader learn each node's power curve, and annotate the node with it.
 func (p *process) addLearner() error {
 	learner := &learn.Learner{
 		Clock:  p.clock,

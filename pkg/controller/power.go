@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync/atomic"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -21,6 +22,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
+// addPower has the leader manage the nodes' power. It follows addAutoscaling, whose forecasts it reads.
 func (p *process) addPower() error {
 	clientset, err := kubernetes.NewForConfigAndClient(p.manager.GetConfig(), p.manager.GetHTTPClient())
 	if err != nil {
@@ -34,13 +36,15 @@ func (p *process) addPower() error {
 	if err != nil {
 		return err
 	}
-	p.power = &operator.Operator{
+	power := &operator.Operator{
 		Client: clientset, Clock: clock.RealClock{}, Recorder: p.manager.GetEventRecorder(name), Notify: p.notify,
 		Config: p.config.Load, Profiles: p.profiles.Load, Telemetry: p.snapshot.Load, Objects: p.objects, Changed: changed,
 		Secrets: driver.SecretsIn(p.options.powerSecrets), OwnNode: os.Getenv("NODE_NAME"), Permitted: p.options.allowPower,
-		Metrics: operator.NewMetrics(metrics.Registry),
+		Expected:    p.expectedPods,
+		PublishBoot: func(boot time.Duration) { p.longestBoot.Store(int64(boot)) },
+		Metrics:     operator.NewMetrics(metrics.Registry),
 	}
-	return p.manager.Add(job{run: p.power.Run, leaderOnly: true})
+	return p.manager.Add(job{run: power.Run, leaderOnly: true})
 }
 
 // followProfiles follows scheduler.yaml, so that plans place pods as the scheduler will.

@@ -108,11 +108,11 @@ func BeforeDeadline(deadline apis.Deadline, startUp time.Duration) time.Time {
 func (f Facts) beforeActiveDeadline() time.Time {
 	started := ptr.Deref(f.Job.Status.StartTime, f.Job.CreationTimestamp).Time
 	work := f.workSeconds()
-	spare := float64(*f.Job.Spec.ActiveDeadlineSeconds) - secondsNeeded(work, f.StartUp)
+	slack := float64(*f.Job.Spec.ActiveDeadlineSeconds) - secondsNeeded(work, f.StartUp)
 	if work == 0 {
-		spare = 0
+		slack = 0
 	}
-	return addSeconds(started, spare)
+	return addSeconds(started, slack)
 }
 
 // beforeNextRun leaves a Job without a declared runtime half of the time between the runs.

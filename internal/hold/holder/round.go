@@ -143,8 +143,11 @@ func (h *Holder) judge(pod *v1.Pod, e entry) (time.Time, bool) {
 // recordedStartHasCome keeps a restart from putting off a start that the last leader gave.
 func (h *Holder) recordedStartHasCome(pod *v1.Pod) bool {
 	recorded := allowance.HoldOf(pod)
+	if recorded == nil {
+		return false
+	}
 	now := h.Clock.Now()
-	return recorded != nil && (!recorded.Until.After(now) || !recorded.Latest.After(now))
+	return !recorded.Until.After(now) || !recorded.Latest.After(now)
 }
 
 func (h *Holder) askForOwners(pod *v1.Pod, e entry) {

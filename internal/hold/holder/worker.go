@@ -92,19 +92,23 @@ func (h *Holder) readOwners(ctx context.Context, pod *v1.Pod) (owners, error) {
 	}
 	found := owners{read: h.Clock.Now()}
 	var err error
-	if found.namespace, err = h.Namespaces.Get(pod.Namespace); err != nil {
-		if found.namespace, err = h.Client.CoreV1().Namespaces().Get(ctx, pod.Namespace, metav1.GetOptions{}); err != nil {
-			return found, err
-		}
+	found.namespace, err = h.Namespaces.Get(pod.Namespace)
+	if err != nil { // the cache may lack a new one
+		found.namespace, err = h.Client.CoreV1().Namespaces().Get(ctx, pod.Namespace, metav1.GetOptions{})
 	}
-	if found.job, err = h.Client.BatchV1().Jobs(pod.Namespace).Get(ctx, owner.Name, metav1.GetOptions{}); err != nil {
+	if err != nil {
+		return found, err
+	}
+	found.job, err = h.Client.BatchV1().Jobs(pod.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
+	if err != nil {
 		return found, err
 	}
 	if found.job.UID != owner.UID {
 		return found, errJobReplaced
 	}
 	if parent := allowance.Owner(found.job, "CronJob"); parent != nil {
-		if found.cronJob, err = h.Client.BatchV1().CronJobs(pod.Namespace).Get(ctx, parent.Name, metav1.GetOptions{}); err != nil {
+		found.cronJob, err = h.Client.BatchV1().CronJobs(pod.Namespace).Get(ctx, parent.Name, metav1.GetOptions{})
+		if err != nil {
 			return found, err
 		}
 	}

@@ -53,8 +53,10 @@ func Run(ctx context.Context, requests []float64) ([]Result, error) {
 	return results, nil
 }
 
+// replay runs one policy over the load, which is scaled so that its peak needs peakReplicas cores.
 func (r *Result) replay(ctx context.Context, p policy, requests []float64) error {
-	peak, now := slices.Max(requests), time.Unix(0, 0)
+	peak := slices.Max(requests)
+	now := time.Unix(0, 0)
 	// readyAt holds when each replica is ready, oldest first. All start as the HPA would leave them.
 	readyAt := make([]time.Time, max(hpaReplicas(requests[0]/peak*peakReplicas), minReplicas))
 	for _, count := range requests {
@@ -63,7 +65,9 @@ func (r *Result) replay(ctx context.Context, p policy, requests []float64) error
 			ready := readyBy(readyAt, now)
 			seen := serve(count/peak*peakReplicas, ready)
 			seen.Rate = count / 60
-			replicas, response, now = replicas+float64(len(readyAt)), response+seen.Response, now.Add(period)
+			replicas += float64(len(readyAt))
+			response += seen.Response
+			now = now.Add(period)
 			wanted := p.decide(now, seen, len(readyAt), ready)
 			for len(readyAt) < wanted {
 				readyAt = append(readyAt, now.Add(startUp))
@@ -79,7 +83,9 @@ func (r *Result) replay(ctx context.Context, p policy, requests []float64) error
 }
 
 func (r *Result) add(replicas, response float64) {
-	r.Replicas, r.Response, r.ReplicaHours = append(r.Replicas, replicas), append(r.Response, response), r.ReplicaHours+replicas/60
+	r.Replicas = append(r.Replicas, replicas)
+	r.Response = append(r.Response, response)
+	r.ReplicaHours += replicas / 60
 	if response > slowResponse {
 		r.ViolationMinutes++
 	}
@@ -108,7 +114,9 @@ type forecasting struct {
 
 func newForecasting(policy string) *forecasting {
 	f := &forecasting{spec: v1alpha1.DefaultSpec(), config: apis.DefaultConfiguration().Autoscaling}
-	f.spec.Policy, f.spec.MinReplicas, f.spec.MaxReplicas = policy, minReplicas, maxReplicas
+	f.spec.Policy = policy
+	f.spec.MinReplicas = minReplicas
+	f.spec.MaxReplicas = maxReplicas
 	return f
 }
 

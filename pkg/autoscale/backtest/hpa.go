@@ -21,7 +21,8 @@ type hpa struct{ recent []int }
 func hpaReplicas(cores float64) int { return int(math.Ceil(cores / hpaTarget)) }
 
 func (h *hpa) decide(_ time.Time, seen autoscale.Sample, wanted, ready int) int {
-	desired, ratio := hpaReplicas(seen.CPU), seen.CPU/float64(ready)/hpaTarget
+	desired := hpaReplicas(seen.CPU)
+	ratio := seen.CPU / float64(ready) / hpaTarget
 	if ratio > 1 {
 		ratio = max(seen.CPU/float64(wanted)/hpaTarget, 1) // on the way up, pods that are not ready count as idle
 	}

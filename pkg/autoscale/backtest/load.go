@@ -76,7 +76,8 @@ func checkLoad(file *timeseries.File) error {
 // stepOf returns the seconds between rows. One step alone does not show that a file which
 // counts its own minutes means to skip some.
 func stepOf(file *timeseries.File) float64 {
-	if len(file.Rows) == 1 || file.Clock == timeseries.Elapsed && len(file.Rows) == 2 {
+	oneCountedStep := file.Clock == timeseries.Elapsed && len(file.Rows) == 2
+	if len(file.Rows) == 1 || oneCountedStep {
 		return 60
 	}
 	return file.Step()

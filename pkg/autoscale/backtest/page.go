@@ -43,7 +43,8 @@ func WriteHTML(w io.Writer, name string, requests []float64, results []Result) e
 	span := (len(requests) + maxPoints - 1) / maxPoints
 	mean := func(values []float64) float64 { return stat.Mean(values, nil) }
 	worst := func(values []float64) float64 { return 1000 * slices.Max(values) }
-	load, replicas := chart.New("Load", "Day", "Requests/min"), chart.New("Replicas", "Day", "Replicas")
+	load := chart.New("Load", "Day", "Requests/min")
+	replicas := chart.New("Replicas", "Day", "Replicas")
 	plots := []*plot.Plot{load, replicas}
 	addLine(load, len(results), summarise(requests, span, mean))
 	for i, r := range results {
@@ -53,10 +54,14 @@ func WriteHTML(w io.Writer, name string, requests []float64, results []Result) e
 		limit := plotter.NewFunction(func(float64) float64 { return 1000 * slowResponse })
 		limit.Color = chart.Muted
 		response.Add(limit)
-		response.Y.Scale, response.Y.Tick.Marker, response.Y.Min, response.Y.Max = plot.LogScale{}, plot.LogTicks{Prec: -1}, 1000*idleResponse, 1000*worstResponse
+		response.Y.Scale = plot.LogScale{}
+		response.Y.Tick.Marker = plot.LogTicks{Prec: -1}
+		response.Y.Min = 1000 * idleResponse
+		response.Y.Max = 1000 * worstResponse
 		plots = append(plots, response)
 	}
-	load.Y.Min, replicas.Y.Min = 0, 0
+	load.Y.Min = 0
+	replicas.Y.Min = 0
 	replicas.Y.Max *= 1.5 // room for the legend
 	for _, p := range plots {
 		p.Y.Tick.Marker = padded(p.Y.Tick.Marker)

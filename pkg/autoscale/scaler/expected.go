@@ -22,7 +22,8 @@ type expectation struct {
 // Expected returns the pods that are forecast and do not exist yet, for nodes to be woken for.
 func (r *Reconciler) Expected() (pods []*v1.Pod) {
 	for key, value := range r.expected.Range {
-		scaler, e := key.(types.NamespacedName), value.(expectation)
+		scaler := key.(types.NamespacedName)
+		e := value.(expectation)
 		for i := range min(e.more, maxExpected) {
 			name := fmt.Sprintf("%s-forecast-%d", scaler.Name, i+1)
 			pod := &v1.Pod{

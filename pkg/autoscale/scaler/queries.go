@@ -80,7 +80,8 @@ func (s source) countOf(pods string) string {
 // A pod serves once its containers are startUp old, unless kube-state-metrics says that it is not
 // Ready. It has settled a window later.
 func (s source) pastDemand(startUp time.Duration) string {
-	counters, window := s.containers(s.fields.Pods), s.fields.Window
+	counters := s.containers(s.fields.Pods)
+	window := s.fields.Window
 	use := fmt.Sprintf("sum by (pod) (max by (pod, container) (rate(%s[%s])))", counters, window)
 	ready := fmt.Sprintf(`kube_pod_status_ready{namespace=%s,pod=~%s,condition="true"}`, s.fields.Namespace, s.fields.Pods)
 	// A restarted container is a new series, or a reset where the scrape drops its id.

@@ -36,9 +36,11 @@ func (m *Metrics) forget(key types.NamespacedName) {
 // report writes an outcome to the conditions, the metric and, where it is news, an Event.
 func (r *Reconciler) report(ctx context.Context, before, object *v1alpha1.ForecastScaler, out outcome) {
 	for _, c := range conditions(&object.Spec, out) {
-		c.ObservedGeneration, c.Message = object.Generation, apis.EventNote(c.Message)
+		c.ObservedGeneration = object.Generation
+		c.Message = apis.EventNote(c.Message)
 		was := meta.FindStatusCondition(before.Status.Conditions, c.Type)
-		if c.Type == v1alpha1.Ready && out.obstacle != nil && (was == nil || was.Reason != c.Reason) {
+		isNews := was == nil || was.Reason != c.Reason
+		if c.Type == v1alpha1.Ready && out.obstacle != nil && isNews {
 			r.Recorder.Eventf(object, nil, v1.EventTypeWarning, c.Reason, "Scale", "%s", c.Message)
 		}
 		meta.SetStatusCondition(&object.Status.Conditions, c)
@@ -61,16 +63,23 @@ func conditions(spec *v1alpha1.ForecastScalerSpec, out outcome) []metav1.Conditi
 	forecasting := metav1.Condition{Type: v1alpha1.Forecasting, Status: metav1.ConditionFalse, Reason: "Holding", Message: "No decision was made"}
 	limited := metav1.Condition{Type: v1alpha1.Limited, Status: metav1.ConditionFalse, Reason: "WithinLimits"}
 	if out.obstacle != nil {
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, out.obstacle.reason, out.obstacle.message
+		ready.Status = metav1.ConditionFalse
+		ready.Reason = out.obstacle.reason
+		ready.Message = out.obstacle.message
 	} else if spec.Mode == v1alpha1.Recommend {
-		ready.Reason, ready.Message = "Recommending", "The answer is published, and the target is left alone"
+		ready.Reason = "Recommending"
+		ready.Message = "The answer is published, and the target is left alone"
 	}
 	if d := out.decision; d != nil {
-		if forecasting.Reason, forecasting.Message = d.Reason, d.Message; d.Reason == autoscale.Forecast {
+		forecasting.Reason = d.Reason
+		forecasting.Message = d.Message
+		if d.Reason == autoscale.Forecast {
 			forecasting.Status = metav1.ConditionTrue
 		}
 		if d.Limited {
-			limited.Status, limited.Reason, limited.Message = metav1.ConditionTrue, "AtMaximum", fmt.Sprintf("The load needs more than %d replicas", spec.MaxReplicas)
+			limited.Status = metav1.ConditionTrue
+			limited.Reason = "AtMaximum"
+			limited.Message = fmt.Sprintf("The load needs more than %d replicas", spec.MaxReplicas)
 		}
 	}
 	return []metav1.Condition{ready, forecasting, limited}

@@ -59,7 +59,8 @@ func (m *memory) presentQueries(misnamed bool) ([]string, error) {
 		return queries, nil
 	}
 	settled := m.roster.pattern(isSettled)
-	if queries[0], err = m.source.cpuOf(settled); err != nil {
+	queries[0], err = m.source.cpuOf(settled)
+	if err != nil {
 		return nil, err
 	}
 	if served := m.roster.pattern(hasServed); served != settled {

@@ -52,13 +52,15 @@ type memory struct {
 	history autoscale.History
 	scaler  autoscale.Scaler
 	roster  roster
-	// blind is when metrics were last lacking.
-	blind time.Time
+	// lackedMetrics is when metrics were last lacking.
+	lackedMetrics time.Time
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	began, config, object := r.Clock.Now(), r.Config(), &v1alpha1.ForecastScaler{}
+	began := r.Clock.Now()
+	config := r.Config()
+	object := &v1alpha1.ForecastScaler{}
 	if err := r.Client.Get(ctx, request.NamespacedName, object); err != nil {
 		if apierrors.IsNotFound(err) {
 			r.memories.Delete(request.NamespacedName)
@@ -68,7 +70,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	before := object.DeepCopy()
-	r.report(ctx, before, object, r.scale(ctx, object, config))
+	out := r.scale(ctx, object, config)
+	r.report(ctx, before, object, out)
 	// An error would bring back-off, and a scaler must keep its period.
 	return reconcile.Result{RequeueAfter: max(config.Autoscaling.Interval.Duration-r.Clock.Since(began), time.Millisecond)}, nil
 }
@@ -79,38 +82,54 @@ type outcome struct {
 	obstacle *obstacle
 }
 
+// scale decides for one ForecastScaler, fills in its status, and resizes its target if it may.
 func (r *Reconciler) scale(ctx context.Context, object *v1alpha1.ForecastScaler, config *apis.Configuration) (out outcome) {
+	// Nodes are woken for the expected pods, so there are none unless the scaler could create them.
 	var expected expectation
 	defer func() { r.expected.Store(client.ObjectKeyFromObject(object), expected) }()
+
+	// 1. Find the target.
 	status := &object.Status
+	status.CurrentReplicas = 0
+	status.DesiredReplicas = 0
+	status.AheadReplicas = 0
 	t, obstacle := r.findTarget(ctx, object)
-	if status.CurrentReplicas, status.DesiredReplicas, status.AheadReplicas = 0, 0, 0; obstacle != nil {
+	if obstacle != nil {
 		return outcome{obstacle: obstacle}
 	}
 	if t.replicas == 0 {
 		return outcome{obstacle: blocked("ScaledToZero", "Someone has scaled the target to zero, which pauses scaling; scale it up to resume")}
 	}
-	status.CurrentReplicas, status.DesiredReplicas = t.replicas, object.Spec.Clamp(t.replicas)
+
+	// 2. Decide. Without a decision, the replicas are only brought within the minimum and the maximum.
+	status.CurrentReplicas = t.replicas
+	status.DesiredReplicas = object.Spec.Clamp(t.replicas)
+	status.AheadReplicas = status.DesiredReplicas
 	set, obstacle := r.pods(ctx, object.Spec.ScaleTargetRef, t)
-	if out.obstacle = obstacle; obstacle == nil {
+	if obstacle != nil {
+		out = outcome{obstacle: obstacle}
+	} else {
 		out = r.decide(ctx, object, config, set)
 	}
-	if status.AheadReplicas = status.DesiredReplicas; out.decision != nil {
-		status.DesiredReplicas, status.AheadReplicas = out.decision.Replicas, out.decision.Ahead
+	if out.decision != nil {
+		status.DesiredReplicas = out.decision.Replicas
+		status.AheadReplicas = out.decision.Ahead
 	}
+
+	// 3. Resize the target, unless this scaler only recommends, or another scales it.
 	if object.Spec.Mode == v1alpha1.Recommend {
 		return out
 	}
-	if rival := r.findRival(ctx, object); rival != nil {
-		return outcome{out.decision, rival}
-	}
-	if out.decision != nil {
-		expected = expectation{set.newest(), int(status.AheadReplicas) - len(set.pods)}
+	if competitor := r.findCompetitor(ctx, object); competitor != nil {
+		return outcome{decision: out.decision, obstacle: competitor}
 	}
 	if status.DesiredReplicas != t.replicas {
 		if failure := r.apply(ctx, object, t); failure != nil {
-			out.obstacle, expected = failure, expectation{} // no node is woken for pods that will not come
+			return outcome{decision: out.decision, obstacle: failure}
 		}
+	}
+	if out.decision != nil {
+		expected = expectation{like: set.newest(), more: int(status.AheadReplicas) - len(set.pods)}
 	}
 	return out
 }
@@ -132,6 +151,7 @@ func (r *Reconciler) memoryOf(object *v1alpha1.ForecastScaler, from source) *mem
 	return m
 }
 
+// decide reads the target's load from Prometheus, and asks package autoscale.
 func (r *Reconciler) decide(ctx context.Context, object *v1alpha1.ForecastScaler, config *apis.Configuration, set podSet) outcome {
 	now := r.Clock.Now()
 	m := r.memoryOf(object, sourceOf(object, config))
@@ -148,7 +168,7 @@ func (r *Reconciler) decide(ctx context.Context, object *v1alpha1.ForecastScaler
 		history, err = r.readHistory(ctx, m, present.Sample, object.Spec.StartUp(), now)
 	}
 	if err != nil {
-		m.blind = now
+		m.lackedMetrics = now
 		return outcome{obstacle: blocked("PrometheusFailed", "The replicas are held, because metrics cannot be read: %v", err)}
 	}
 	d := m.scaler.Decide(&autoscale.Question{
@@ -157,17 +177,18 @@ func (r *Reconciler) decide(ctx context.Context, object *v1alpha1.ForecastScaler
 		Unproven: present.unproven, Unmeasured: present.unmeasured,
 	})
 	if d.Reason == autoscale.NoMetrics {
-		m.blind = now
+		m.lackedMetrics = now
 		return outcome{obstacle: &obstacle{d.Reason, d.Message}}
 	}
 	// After a gap, a rate reads low until its window has filled again.
-	if now.Sub(m.blind) < config.Telemetry.Window.Duration {
+	if now.Sub(m.lackedMetrics) < config.Telemetry.Window.Duration {
 		d.Replicas = max(d.Replicas, object.Spec.Clamp(object.Status.CurrentReplicas))
 		d.Ahead = max(d.Ahead, d.Replicas)
 	}
 	return outcome{decision: &d}
 }
 
+// apply resizes the target to the desired replicas.
 func (r *Reconciler) apply(ctx context.Context, object *v1alpha1.ForecastScaler, t *target) *obstacle {
 	status := &object.Status
 	if err := r.resize(ctx, t, status.DesiredReplicas); apierrors.IsConflict(err) {
@@ -176,6 +197,7 @@ func (r *Reconciler) apply(ctx context.Context, object *v1alpha1.ForecastScaler,
 		return blocked("ScalingFailed", "The target could not be scaled to %d: %v", status.DesiredReplicas, err)
 	}
 	r.Recorder.Eventf(object, nil, v1.EventTypeNormal, "Scaled", "Scale", "From %d replicas to %d", t.replicas, status.DesiredReplicas)
-	status.CurrentReplicas, status.LastScaleTime = status.DesiredReplicas, new(metav1.NewTime(r.Clock.Now()))
+	status.CurrentReplicas = status.DesiredReplicas
+	status.LastScaleTime = new(metav1.NewTime(r.Clock.Now()))
 	return nil
 }

@@ -39,10 +39,14 @@ func stageOf(pod *v1.Pod, now time.Time, window time.Duration) stage {
 		}
 		return idle
 	}
-	ready, started := readiness(pod), lastStart(pod)
+	ready := readiness(pod)
+	started := lastStart(pod)
 	changed := ready.LastTransitionTime.Time
-	switch young := now.Sub(started) < cpuInitializationPeriod; {
-	case ready.Status != v1.ConditionTrue && (young || changed.Before(started.Add(initialReadinessDelay))):
+	young := now.Sub(started) < cpuInitializationPeriod
+	neverReady := changed.Before(started.Add(initialReadinessDelay))
+	stillStarting := young || neverReady
+	switch {
+	case ready.Status != v1.ConditionTrue && stillStarting:
 		return idle
 	case ready.Status != v1.ConditionTrue:
 		return settled // it has served, and may be failing its probe from overload

@@ -1,6 +1,7 @@
 package scaler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -61,8 +62,8 @@ func (r *Reconciler) resize(ctx context.Context, t *target, replicas int32) erro
 	return r.Client.SubResource("scale").Update(ctx, t.object, client.WithSubResourceBody(t.scale))
 }
 
-// findRival returns what else scales the target. Of two ForecastScalers, the older one does.
-func (r *Reconciler) findRival(ctx context.Context, own *v1alpha1.ForecastScaler) *obstacle {
+// findCompetitor returns what else scales the target. Of two ForecastScalers, the older one does.
+func (r *Reconciler) findCompetitor(ctx context.Context, own *v1alpha1.ForecastScaler) *obstacle {
 	ref := own.Spec.ScaleTargetRef
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
 	var scalers v1alpha1.ForecastScalerList
@@ -78,8 +79,11 @@ func (r *Reconciler) findRival(ctx context.Context, own *v1alpha1.ForecastScaler
 		}
 	}
 	for _, other := range scalers.Items {
-		its, age := other.Spec.ScaleTargetRef, other.CreationTimestamp.Compare(own.CreationTimestamp.Time)
-		if its.Kind == ref.Kind && its.Name == ref.Name && other.Spec.Mode == v1alpha1.Scale && (age < 0 || age == 0 && other.Name < own.Name) {
+		its := other.Spec.ScaleTargetRef
+		competes := its.Kind == ref.Kind && its.Name == ref.Name && other.Spec.Mode == v1alpha1.Scale
+		// Names break a tie in age.
+		isOlder := cmp.Or(other.CreationTimestamp.Compare(own.CreationTimestamp.Time), cmp.Compare(other.Name, own.Name)) < 0
+		if competes && isOlder {
 			return blocked("CompetingScaler", "ForecastScaler %s scales the same target; delete one, or set mode: Recommend", other.Name)
 		}
 	}

@@ -23,6 +23,7 @@ type nature struct {
 	constrained bool
 }
 
+// natureOf asks package mobility about a pod, as the controller would, and adds what keeps its node on.
 func (j *journal) natureOf(pod *v1.Pod) nature {
 	namespace, known := j.others.objects("Namespace", "", pod.Namespace).(*v1.Namespace)
 	if !known {
@@ -30,20 +31,31 @@ func (j *journal) natureOf(pod *v1.Pod) nature {
 	}
 	facts := mobility.Gather(pod, false, j.others.objects.In(mobility.AsAdopted(namespace, nil)))
 	verdict := mobility.Judge(facts)
-	spec := &pod.Spec
-	selects := len(spec.NodeSelector) > 0 || (spec.Affinity != nil && spec.Affinity.NodeAffinity != nil)
 	n := nature{way: verdict.Way}
-	n.job = slices.Contains(verdict.Pins, mobility.Job) || (!facts.Replaced && spec.RestartPolicy != v1.RestartPolicyAlways)
-	n.tied = facts.TiedToNode || slices.Contains(verdict.Pins, mobility.HostPath) || j.hasLocalClaim(pod) ||
-		(selects && mobility.SelectsOnly(pod, spec.NodeName, maps.Values(j.nodes)))
-	n.constrained = !n.tied && (selects || spec.Affinity != nil || len(spec.TopologySpreadConstraints) > 0)
-	if n.tied || storage.Serves(pod) || j.others.budgetForbids(facts) || pod.Namespace == apis.Namespace {
+
+	spec := &pod.Spec
+	runsOnce := !facts.Replaced && spec.RestartPolicy != v1.RestartPolicyAlways
+	n.job = runsOnce || slices.Contains(verdict.Pins, mobility.Job)
+
+	hasNodeAffinity := spec.Affinity != nil && spec.Affinity.NodeAffinity != nil
+	selectsNodes := len(spec.NodeSelector) > 0 || hasNodeAffinity
+	selectsOwnNode := selectsNodes && mobility.SelectsOnly(pod, spec.NodeName, maps.Values(j.nodes))
+	hasLocalData := slices.Contains(verdict.Pins, mobility.HostPath) || j.hasLocalClaim(pod)
+	n.tied = facts.TiedToNode || selectsOwnNode || hasLocalData
+
+	hasRules := selectsNodes || spec.Affinity != nil || len(spec.TopologySpreadConstraints) > 0
+	n.constrained = hasRules && !n.tied
+
+	// The guard never stops a node that serves storage or runs Wattpack, so such a pod stays too.
+	keepsNodeOn := storage.Serves(pod) || pod.Namespace == apis.Namespace
+	if n.tied || keepsNodeOn || j.others.budgetForbids(facts) {
 		n.way = mobility.Never
 	}
 	return n
 }
 
-// hasLocalClaim takes a claim whose volume is unknown to be local.
+// hasLocalClaim reports whether a pod has a claim that only its node can mount. One whose volume is
+// unknown counts as such.
 func (j *journal) hasLocalClaim(pod *v1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Volumes, func(mounted v1.Volume) bool {
 		if mounted.PersistentVolumeClaim == nil {
