@@ -45,7 +45,8 @@ const MarketCurrency = "EUR"
 
 // A Feed is one provider's forecast for one place. Its zero value calls nothing.
 type Feed struct {
-	// Provider is who makes the forecast: `EnergyCharts` or, for intensity only, `GreatBritain` or `ElectricityMaps`.
+	// Provider is who makes the forecast. For intensity it is `GreatBritain`, `EnergyCharts` or `ElectricityMaps`, and for
+	// prices `EnergyCharts`.
 	Provider GridProvider `json:"provider"`
 	// Zone is your region, by the provider's name for it, such as `DE`.
 	Zone GridZone `json:"zone"`

@@ -73,8 +73,8 @@ func (s Stagger) Limits() bool { return s.Nodes > 0 && s.Interval.Duration > 0 }
 type Headroom struct {
 	// Percent keeps this percentage of the pods' requests free, over all awake nodes together.
 	Percent float64 `json:"percent"`
-	// PodPercentile keeps room on one node for a pod as large as this percentile of the last day's, since free capacity in
-	// slivers is no use to any pod. 0 keeps none, and -1 follows recent arrivals.
+	// PodPercentile keeps room on one node for a pod as large as this percentile of the last day's, up to 100, since free
+	// capacity in slivers is no use to any pod. 0 keeps none, and -1 follows recent arrivals.
 	PodPercentile float64 `json:"podPercentile"`
 }
 
