@@ -88,17 +88,19 @@ func isOurs(namespace string) bool {
 func (c *Cluster) Plan(ctx context.Context, namespace *v1.Namespace, profile string) (*Plan, error) {
 	p := &Plan{Namespace: namespace.Name, WasAdopted: apis.IsAdopted(namespace), cluster: c, given: map[string]bool{}}
 	var err error
-	if p.recorded, err = recordedAnswers(namespace); err != nil {
+	p.recorded, err = recordedAnswers(namespace)
+	if err != nil {
 		return nil, err
 	}
 	if err := p.chooseProfile(namespace, profile); err != nil {
 		return nil, err
 	}
-	if p.contents, err = c.read(ctx, namespace); err != nil {
+	p.contents, err = c.read(ctx, namespace)
+	if err != nil {
 		return nil, fmt.Errorf("cannot read namespace %s: %w", namespace.Name, err)
 	}
-	p.Workloads = make([]Workload, len(p.contents.subjects))
-	for i, s := range p.contents.subjects {
+	p.Workloads = make([]Workload, len(p.contents.podSets))
+	for i, s := range p.contents.podSets {
 		p.Workloads[i] = p.judge(s)
 	}
 	return p, nil
@@ -135,7 +137,7 @@ func (p *Plan) Questions() []Workload {
 // Answer notes whether a workload may be disrupted, and judges it again.
 func (p *Plan) Answer(workload string, yes bool) {
 	p.given[workload] = yes
-	for i, s := range p.contents.subjects {
+	for i, s := range p.contents.podSets {
 		if s.name == workload {
 			p.Workloads[i] = p.judge(s)
 		}

@@ -24,13 +24,13 @@ import (
 type contents struct {
 	namespace *v1.Namespace
 	// objects are by "Kind/name", and include the cluster's PersistentVolumes.
-	objects  map[string]metav1.Object
-	budgets  mobility.Budgets
-	subjects []*subject
+	objects map[string]metav1.Object
+	budgets mobility.Budgets
+	podSets []*podSet
 }
 
-// A subject is a workload, with the pods by which it is judged.
-type subject struct {
+// A podSet is a workload, with the pods by which it is judged.
+type podSet struct {
 	name string
 	// replicas is how many it wants or, if it does not say, how many it has.
 	replicas int
@@ -61,7 +61,7 @@ func (c *Cluster) read(ctx context.Context, namespace *v1.Namespace) (*contents,
 		}
 	}
 	found.indexBudgets()
-	found.findSubjects(c.Pods)
+	found.findPodSets(c.Pods)
 	return found, nil
 }
 
@@ -90,16 +90,16 @@ func (c *contents) indexBudgets() {
 // object is a mobility.Objects.
 func (c *contents) object(kind, _, name string) metav1.Object { return c.objects[kind+"/"+name] }
 
-func (c *contents) findSubjects(pods []*v1.Pod) {
+func (c *contents) findPodSets(pods []*v1.Pod) {
 	// 1. Group the pods by workload, but for those on their way out.
-	byName := map[string]*subject{}
+	byName := map[string]*podSet{}
 	for _, pod := range pods {
 		if pod.Namespace != c.namespace.Name || pod.DeletionTimestamp != nil || apis.IsMoving(pod) {
 			continue
 		}
 		name := c.workloadOf(pod)
 		if byName[name] == nil {
-			byName[name] = &subject{name: name}
+			byName[name] = &podSet{name: name}
 		}
 		byName[name].pods = append(byName[name].pods, pod)
 		byName[name].replicas++
@@ -112,11 +112,11 @@ func (c *contents) findSubjects(pods []*v1.Pod) {
 			continue
 		}
 		if byName[name] == nil {
-			byName[name] = &subject{name: name, pods: []*v1.Pod{c.podFrom(template, kindOf(name), object)}}
+			byName[name] = &podSet{name: name, pods: []*v1.Pod{c.podFrom(template, kindOf(name), object)}}
 		}
 		byName[name].replicas = int(ptr.Deref(replicas, int32(byName[name].replicas)))
 	}
-	c.subjects = slices.SortedFunc(maps.Values(byName), func(a, b *subject) int { return cmp.Compare(a.name, b.name) })
+	c.podSets = slices.SortedFunc(maps.Values(byName), func(a, b *podSet) int { return cmp.Compare(a.name, b.name) })
 }
 
 // workloadOf names a pod's workload as mobility does, which is how answers are looked up.
@@ -134,7 +134,8 @@ func (c *contents) workloadOf(pod *v1.Pod) string {
 	return owner.Kind + "/" + owner.Name
 }
 
-// templateOf returns nil for an object that is no workload, or is part of another.
+// templateOf returns a workload's pod template and its replicas. The template is nil for an object that is no
+// workload, or is part of another.
 func templateOf(object metav1.Object) (template *v1.PodTemplateSpec, replicas *int32) {
 	switch o := object.(type) {
 	case *appsv1.Deployment:

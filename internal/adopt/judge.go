@@ -9,7 +9,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// A Workload is the verdict on one, such as "Deployment/web".
+// A Workload is the verdict on one workload, such as "Deployment/web": how it would be moved, or what keeps it in
+// place.
 type Workload struct {
 	Name     string       `json:"name"`
 	Replicas int          `json:"replicas"`
@@ -39,7 +40,7 @@ type Pin struct {
 	Fix   string `json:"fix"`
 }
 
-// A verdict is that on all of a workload's pods, under one answer.
+// A verdict is how all of a workload's pods would move, given one answer to its question.
 type verdict struct {
 	way   mobility.Way
 	pins  []Pin
@@ -48,7 +49,7 @@ type verdict struct {
 	pinned, refused bool
 }
 
-func (p *Plan) judge(s *subject) Workload {
+func (p *Plan) judge(s *podSet) Workload {
 	answers := map[string]bool{}
 	if answer, ok := p.recorded[s.name]; ok {
 		answers[s.name] = answer
@@ -81,7 +82,7 @@ func (p *Plan) judge(s *subject) Workload {
 	return w
 }
 
-func (p *Plan) verdictOn(s *subject, answers map[string]bool) (v verdict) {
+func (p *Plan) verdictOn(s *podSet, answers map[string]bool) (v verdict) {
 	objects := p.contents.asIfAdopted(answers)
 	for _, pod := range s.pods {
 		facts := mobility.Gather(pod, p.cluster.knowsScheduler(pod), objects)
@@ -91,8 +92,12 @@ func (p *Plan) verdictOn(s *subject, answers map[string]bool) (v verdict) {
 		for _, pin := range its.Pins {
 			v.pins = appendNew(v.pins, pinOf(facts, pin))
 		}
-		v.pinned = v.pinned || (its.Way == mobility.Never && !its.NeedsConsent())
-		v.refused = v.refused || (its.NeedsConsent() && facts.Consent.Answered)
+		if its.Way == mobility.Never && !its.NeedsConsent() {
+			v.pinned = true
+		}
+		if its.NeedsConsent() && facts.Consent.Answered {
+			v.refused = true
+		}
 		if !facts.Replaced {
 			continue
 		}
@@ -135,7 +140,8 @@ func pinOf(f mobility.Facts, pin mobility.Pin) Pin {
 			onPod = apis.MayDisruptKey
 		}
 	}
-	if onPod != "" && (f.Workload != "" || f.Pod.Name == "") {
+	fromTemplate := f.Workload != "" || f.Pod.Name == ""
+	if onPod != "" && fromTemplate {
 		worded.Fix = "remove " + onPod + " from its pods and their template"
 	}
 	return worded

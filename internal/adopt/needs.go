@@ -21,7 +21,7 @@ type Need struct {
 	Fix     string `json:"fix"`
 }
 
-// Needs returns them. report is the controller's, and may be nil.
+// Needs returns what is still missing before a node sleeps. report is the controller's, and may be nil.
 func (c *Cluster) Needs(ctx context.Context, plans []*Plan, report *apis.PowerReport) ([]Need, error) {
 	if report == nil {
 		report = &apis.PowerReport{}
@@ -58,7 +58,7 @@ func (c *Cluster) modeNeeds(report *apis.PowerReport) (needs []Need) {
 	return needs
 }
 
-// nodeNeeds returns nothing if any worker is set up to sleep.
+// nodeNeeds returns what the workers lack in order to sleep. It returns nothing if any one of them is set up.
 func (c *Cluster) nodeNeeds(workers []*v1.Node, report *apis.PowerReport) (needs []Need) {
 	if len(workers) == 0 {
 		return []Need{{"there is no worker, and a node that runs the control plane never sleeps", "add a node with 'microk8s join --worker'"}}
@@ -90,7 +90,8 @@ func (c *Cluster) nodeNeeds(workers []*v1.Node, report *apis.PowerReport) (needs
 	return needs
 }
 
-// lastingBlockers takes from the report only what the controller alone can know, since the report may be older than an edit.
+// lastingBlockers returns what keeps a node from ever sleeping. It takes from the report only what the controller
+// alone can know, since the report may be older than an edit.
 func (c *Cluster) lastingBlockers(node *v1.Node, report *apis.PowerReport) guard.Blockers {
 	own := guard.MayStop(guard.Facts{Node: node, Status: apis.PowerStatusOf(node), Config: c.Power})
 	reported := guard.Blockers(report.Blockers[node.Name]).

@@ -94,7 +94,8 @@ func apply(ctx context.Context, client kubernetes.Interface, name string, dryRun
 		options.DryRun = []string{metav1.DryRunAll}
 	}
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		if before, err = namespaces.Get(ctx, name, metav1.GetOptions{}); err != nil {
+		before, err = namespaces.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
 			return err
 		}
 		ours, err := wanted(before)

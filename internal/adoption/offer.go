@@ -12,8 +12,8 @@ import (
 // OfferKey is the annotation of the scheduler's Lease that holds an Offer.
 const OfferKey = "wattpack.io/serves"
 
-// patience is the least time for which a Lease stays fresh: several renewals, and some difference between clocks.
-const patience = 15 * time.Second
+// minFreshTime is the least time for which a Lease stays fresh: several renewals, and some difference between clocks.
+const minFreshTime = 15 * time.Second
 
 // An Offer is what the leading scheduler has loaded. Its ConfigMap does not tell: an edit takes a
 // while to reach it, and may be rejected.
@@ -57,7 +57,7 @@ func FreshOffer(lease *coordinationv1.Lease, now time.Time) *Offer {
 	// A killed scheduler keeps its Lease to the end, and every pod adopted meanwhile would wait. So it gets a
 	// quarter of that. A renewal dated ahead is from a clock that is wrong, and would seem fresh for too long.
 	duration := time.Duration(*lease.Spec.LeaseDurationSeconds) * time.Second
-	limit := min(duration, max(patience, duration/4))
+	limit := min(duration, max(minFreshTime, duration/4))
 	if now.Sub(lease.Spec.RenewTime.Time).Abs() > limit {
 		return nil
 	}

@@ -89,7 +89,7 @@ func (c *Calibrator) Run(ctx context.Context) (Result, error) {
 	result.Source = string(c.source)
 	c.sayf("Calibrating %s in up to %d steps of %v or more. Source of watts: %s.", c.Node.Name, len(c.steps()), c.Step, c.source)
 
-	readings, err := c.climb(ctx)
+	readings, err := c.measureLevels(ctx)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted; the node's curve is unchanged")
 	}
@@ -100,10 +100,12 @@ func (c *Calibrator) Run(ctx context.Context) (Result, error) {
 	if busiest := slices.MaxFunc(readings, byLoad); busiest.Load < fullLoad {
 		c.sayf("The load reached only %.0f%%, so the curve above that is extrapolated.", 100*busiest.Load)
 	}
-	if readings, err = c.withoutGPUs(readings); err != nil {
+	readings, err = c.withoutGPUs(readings)
+	if err != nil {
 		return result, err
 	}
-	if result.Curve, err = curveThrough(readings); err != nil || c.NoWrite {
+	result.Curve, err = curveThrough(readings)
+	if err != nil || c.NoWrite {
 		return result, err
 	}
 	if err := c.annotate(ctx, result.Curve); err != nil {
@@ -134,7 +136,8 @@ func (c *Calibrator) withoutGPUs(readings []Reading) ([]Reading, error) {
 // check refuses at once what would otherwise fail, or mislead, minutes later.
 func (c *Calibrator) check(ctx context.Context) error {
 	name := c.Node.Name
-	switch namespace := c.Jobs.Namespace; {
+	namespace := c.Jobs.Namespace
+	switch {
 	case apis.HasSleepTaint(c.Node):
 		return fmt.Errorf("node %s is asleep, or about to be; run 'wattpack wake %[1]s' first", name)
 	case !apis.IsReady(c.Node):
@@ -153,79 +156,6 @@ func (c *Calibrator) check(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// steps returns the levels in order. A meter that is read by query goes back to idle at the end:
-// one that averages over minutes rises with every step too, and shows only then that it lags.
-func (c *Calibrator) steps() []float64 {
-	if c.source == typed {
-		return levels
-	}
-	return append(slices.Clone(levels), 0)
-}
-
-// climb takes a reading at each level, beginning with the node's own load.
-func (c *Calibrator) climb(ctx context.Context) ([]Reading, error) {
-	hold, err := c.hold(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var readings []Reading
-	var ownLoad float64
-	steps := c.steps()
-	for i, level := range steps {
-		if level > 0 && level-ownLoad < sameLoad {
-			c.sayf("Step %d of %d: skipped, as the node's own load is about %.0f%% or more.", i+1, len(steps), 100*level)
-			continue
-		}
-		left := time.Duration(len(steps)-i) * c.Step
-		c.sayf("Step %d of %d: aiming at %.0f%% CPU; at least %v left.", i+1, len(steps), 100*level, left)
-		reading, err := c.step(ctx, hold, level-ownLoad)
-		if err != nil {
-			return nil, err
-		}
-		if i == 0 {
-			ownLoad = reading.Load
-		}
-		c.sayf("  %.1f W at %.0f%% CPU", reading.Watts, 100*reading.Load)
-		readings = append(readings, reading)
-	}
-	return readings, nil
-}
-
-// step adds some load, which may be none, and takes a reading under it.
-func (c *Calibrator) step(ctx context.Context, hold *nodejob.Task, added float64) (Reading, error) {
-	tasks := []*nodejob.Task{hold}
-	if err := c.renew(ctx, tasks, c.stepLimit()); err != nil {
-		return Reading{}, err
-	}
-	if added > 0 {
-		load, err := c.startLoad(ctx, added)
-		if err != nil {
-			return Reading{}, err
-		}
-		tasks = append(tasks, load)
-	}
-	reading, err := c.measure(ctx)
-	if err != nil {
-		return reading, err
-	}
-	if added == 0 && reading.Load > maxOwnLoad {
-		return reading, fmt.Errorf("node %s is too busy to measure: its CPU is at %.0f%%, and the limit is %.0f%%; drain it, or try when it is quiet",
-			c.Node.Name, 100*reading.Load, 100*maxOwnLoad)
-	}
-	if c.source == typed {
-		if err := c.renew(ctx, tasks, answerLimit); err != nil {
-			return reading, err
-		}
-		if reading.Watts, err = c.askWatts(ctx); err != nil {
-			return reading, err
-		}
-	}
-	if err := c.stillRunning(ctx, tasks); err != nil {
-		return reading, err
-	}
-	return reading, c.Jobs.SweepRole(ctx, c.Node.Name, nodejob.RoleLoad)
 }
 
 func (c *Calibrator) annotate(ctx context.Context, curve string) error {

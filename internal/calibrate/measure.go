@@ -85,7 +85,8 @@ func (c *Calibrator) settling() time.Duration {
 	return c.Step / 5
 }
 
-// stepLimit allows for a Prometheus that scrapes more slowly than the steps go.
+// stepLimit is the longest that one step may take. It allows for a Prometheus that scrapes more slowly than the
+// steps go.
 func (c *Calibrator) stepLimit() time.Duration {
 	return c.settling() + max(c.Step, c.Telemetry.Window.Duration) + time.Minute
 }
@@ -132,7 +133,8 @@ func (c *Calibrator) measure(ctx context.Context) (Reading, error) {
 	}
 }
 
-// isMeter is false for a lesser source that stands in while the chosen one is away.
+// isMeter reports whether a reading comes from the chosen source, and not from a lesser one that stands in while
+// that is away.
 func (c *Calibrator) isMeter(source telemetry.Source) bool {
 	if c.source == queried {
 		return source == telemetry.Custom

@@ -29,7 +29,8 @@ func (c *Calibrator) hold(ctx context.Context) (*nodejob.Task, error) {
 	return c.Jobs.StartLoad(ctx, c.job(roleHold, template, nodejob.StartLimit))
 }
 
-// startLoad requests no CPU, so that the load yields to the node's own pods.
+// startLoad starts a pod that uses a share of every CPU. It requests none, so that the load yields to the node's
+// own pods.
 func (c *Calibrator) startLoad(ctx context.Context, share float64) (*nodejob.Task, error) {
 	template := nodejob.Load(c.Image, 100*share, 0, nodejob.LoadRequests(c.Node, nil, 0, 0))
 	return c.Jobs.StartLoad(ctx, c.job(nodejob.RoleLoad, template, c.stepLimit()+slack))

@@ -84,7 +84,8 @@ func (e *estimator) remainingFixes(adopted *operator.Settlement) (all []Change) 
 	idle := e.idleWatts()
 	var kept string
 	for _, node := range e.nodes {
-		if apis.IsControlPlane(node) && (kept == "" || idle[node.Name] < idle[kept]) {
+		cheapestSoFar := kept == "" || idle[node.Name] < idle[kept]
+		if apis.IsControlPlane(node) && cheapestSoFar {
 			kept = node.Name
 		}
 	}

@@ -93,7 +93,8 @@ func Make(ctx context.Context, in Input) (*Estimate, error) {
 		Now: e.outcome(now), AsIs: e.outcome(asIs), Adopted: e.outcome(adopted),
 		Currency: in.Settings.Price.Currency, Guessed: []string{}, Consents: e.consentsUsed(adopted, index),
 	}
-	if result.Changes, err = e.changes(ctx, asIs, adopted); err != nil {
+	result.Changes, err = e.changes(ctx, asIs, adopted)
+	if err != nil {
 		return nil, err
 	}
 	for i, n := range e.nodes {

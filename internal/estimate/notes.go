@@ -35,11 +35,11 @@ func (e *estimator) notes(result *Estimate, index mobility.Index) (notes []strin
 	note(len(e.pods) == 0, "No pod is running in this input, so every node looks empty. A file needs all of '%s'.", SaveCommand)
 	orphans := e.lackingObjects(index)
 	note(len(orphans) > 0, "The owner or a claim of %s is missing, so they count as unable to move. A file needs all of '%s'.", live.Some(orphans), SaveCommand)
-	strays := telemetry.PodsByNode(e.pods)
+	onUnlistedNodes := telemetry.PodsByNode(e.pods)
 	for _, node := range e.nodes {
-		delete(strays, node.Name)
+		delete(onUnlistedNodes, node.Name)
 	}
-	note(len(strays) > 0, "Pods on nodes that are not listed are left out: those of %s.", live.Some(slices.Sorted(maps.Keys(strays))))
+	note(len(onUnlistedNodes) > 0, "Pods on nodes that are not listed are left out: those of %s.", live.Some(slices.Sorted(maps.Keys(onUnlistedNodes))))
 	var unknown []string
 	for i, n := range e.nodes {
 		if !e.draws[i].Watts.Known {

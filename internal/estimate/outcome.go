@@ -32,8 +32,8 @@ type Outcome struct {
 	byNode []float64
 }
 
-// outcome starts from each node's present watts. A sleeper falls to standby, and a node that takes
-// pods rises along its curve, and by their GPU work.
+// outcome returns what the cluster would draw once it had settled. It starts from each node's present watts: a
+// node that sleeps falls to standby, and one that takes pods rises along its curve, and by their GPU work.
 func (e *estimator) outcome(s *operator.Settlement) Outcome {
 	o := Outcome{Asleep: append([]string{}, s.Asleep...), Moves: len(s.Moved)}
 	arriving := e.arrivingCores(s)

@@ -39,7 +39,8 @@ func optedIn(nodes []*v1.Node) []*v1.Node {
 	return labelled
 }
 
-// indexOf refuses an object that appears twice, as it may in files that were joined.
+// indexOf indexes a cluster's objects by kind and name. It refuses one that appears twice, as it may in files that
+// were joined.
 func indexOf(state *live.State) (mobility.Index, error) {
 	index := mobility.Index{}
 	all := slices.Clone(state.Others)

@@ -144,10 +144,12 @@ func Decode(object *v1.ConfigMap) (*Ledger, error) {
 		return nil, damaged(errors.New("it has no version or no time"))
 	}
 	l := &Ledger{Coverage: s.Coverage}
-	if l.Days, err = periodsOf(s.Days, s.Names); err != nil {
+	l.Days, err = periodsOf(s.Days, s.Names)
+	if err != nil {
 		return nil, damaged(err)
 	}
-	if l.Months, err = periodsOf(s.Months, s.Names); err != nil {
+	l.Months, err = periodsOf(s.Months, s.Names)
+	if err != nil {
 		return nil, damaged(err)
 	}
 	return l, nil

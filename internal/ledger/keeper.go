@@ -84,17 +84,20 @@ func (k *Keeper) Step(ctx context.Context) error {
 			return err
 		}
 	}
-	if ahead := k.ledger.Through.Sub(now); ahead > Overdue && !k.ledger.rewind(now) {
-		k.ledger = nil
-		return fmt.Errorf("it runs %s ahead of this node's clock; set the clock, or delete ConfigMap %s", ahead, ConfigMapName)
+	if ahead := k.ledger.Through.Sub(now); ahead > Overdue {
+		rewound := k.ledger.rewind(now)
+		if !rewound {
+			k.ledger = nil
+			return fmt.Errorf("it runs %s ahead of this node's clock; set the clock, or delete ConfigMap %s", ahead, ConfigMapName)
+		}
 	}
 	if now.Sub(k.ledger.Through) > longestStep {
 		k.ledger.skip(now)
 	}
 	// A Prometheus that hangs must leave time for the store.
-	brief, endReading := context.WithTimeout(ctx, Interval)
+	limited, endReading := context.WithTimeout(ctx, Interval)
 	defer endReading()
-	cluster := k.Cluster(brief)
+	cluster := k.Cluster(limited)
 	readings := cluster.read(now)
 	k.Counters.expect(readings, now)
 	k.unstored.Add(k.ledger.count(now, readings, k.Price(), cluster.Grid))
@@ -117,7 +120,8 @@ func (k *Keeper) load(ctx context.Context, now time.Time) error {
 		return err
 	}
 	// One that cannot be read is never overwritten.
-	if k.ledger, err = Decode(object); err != nil {
+	k.ledger, err = Decode(object)
+	if err != nil {
 		return err
 	}
 	k.object = object
@@ -132,7 +136,9 @@ func (k *Keeper) store(ctx context.Context) error {
 	}
 	object, err := k.write(ctx, map[string][]byte{fileName: data})
 	// Another leader, or a restored backup, came first. A deleted ledger starts again.
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || k.object != nil && apierrors.IsNotFound(err) {
+	overtaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+	deleted := k.object != nil && apierrors.IsNotFound(err)
+	if overtaken || deleted {
 		k.ledger = nil
 		return nil
 	}

@@ -105,7 +105,8 @@ func isWaiting(pod *v1.Pod) bool {
 // idleWatts is the part of an awake node's draw that no work causes.
 func idleWatts(draw *telemetry.Draw, gpus gpushare.Share) float64 {
 	idle := float64(draw.Machine.Curve[0]) * draw.Scale()
-	curveLacksGPUs := draw.Machine.GPUs.Cards == 0 && (draw.Machine.Source == energy.Guessed || draw.Source.Partial())
+	hostOnly := draw.Machine.Source == energy.Guessed || draw.Source.Partial()
+	curveLacksGPUs := hostOnly && draw.Machine.GPUs.Cards == 0
 	if curveLacksGPUs {
 		idle += draw.GPUWatts.Or(0) - gpus.Work
 	}

@@ -37,7 +37,9 @@ func Pinned(role, node string, template *v1.PodTemplateSpec, limit time.Duration
 		return key == batchv1.JobNameLabel || key == batchv1.ControllerUidLabel || key == "job-name" || key == "controller-uid"
 	})
 	template.Labels = labels.Merge(template.Labels, labels.Set{RoleKey: role})
-	template.Spec.NodeName, template.Spec.RestartPolicy, template.Spec.SchedulingGates = node, v1.RestartPolicyNever, nil
+	template.Spec.NodeName = node
+	template.Spec.RestartPolicy = v1.RestartPolicyNever
+	template.Spec.SchedulingGates = nil
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{Name: "wattpack-qps-" + role + "-" + rand.String(8), Labels: labels.Set{RoleKey: role}},
 		Spec: batchv1.JobSpec{
@@ -76,10 +78,12 @@ func Load(image string, cpuPercent float64, memoryBytes int64, requests v1.Resou
 // LoadRequests asks for what the load uses, as far as the other pods leave it. The kernel
 // shares CPU by request, so a load without one would yield to the workload and slow nothing.
 func LoadRequests(node *v1.Node, others []v1.Pod, cpuPercent float64, memoryBytes int64) v1.ResourceList {
-	freeCPU, freeMemory := node.Status.Allocatable.Cpu().MilliValue(), node.Status.Allocatable.Memory().Value()
+	freeCPU := node.Status.Allocatable.Cpu().MilliValue()
+	freeMemory := node.Status.Allocatable.Memory().Value()
 	for i := range others {
 		requests := helpers.PodRequests(&others[i], helpers.PodResourcesOptions{})
-		freeCPU, freeMemory = freeCPU-requests.Cpu().MilliValue(), freeMemory-requests.Memory().Value()
+		freeCPU = freeCPU - requests.Cpu().MilliValue()
+		freeMemory = freeMemory - requests.Memory().Value()
 	}
 	milliCPU := int64(cpuPercent / 100 * float64(node.Status.Capacity.Cpu().MilliValue()))
 	return v1.ResourceList{

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
-	"k8s.io/utils/ptr"
 )
 
 const (
@@ -29,8 +28,8 @@ const (
 	requestLimit = 90 * time.Second
 )
 
-// hopeless are the reasons for a container to wait that waiting will not mend.
-var hopeless = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
+// fatalWaitingReasons are the reasons for a container to wait that waiting will not mend.
+var fatalWaitingReasons = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
 
 // A Runner starts, follows and removes Jobs in one namespace.
 type Runner struct {
@@ -71,9 +70,9 @@ func (t *Task) State() v1.ContainerState {
 // Start creates a Job, and waits for its container to start.
 func (r *Runner) Start(ctx context.Context, job *batchv1.Job) (*Task, error) {
 	// A cancelled request could still take effect, after the sweep that should remove it.
-	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepLimit)
+	uncancelled, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepLimit)
 	defer cancel()
-	if _, err := r.Client.BatchV1().Jobs(r.Namespace).Create(steady, job, metav1.CreateOptions{}); err != nil {
+	if _, err := r.Client.BatchV1().Jobs(r.Namespace).Create(uncancelled, job, metav1.CreateOptions{}); err != nil {
 		return nil, fmt.Errorf("cannot create the %s Job: %w", job.Labels[RoleKey], err)
 	}
 	t := &Task{Job: job, created: r.Clock.Now()}
@@ -119,7 +118,7 @@ func (r *Runner) Await(ctx context.Context, t *Task, verb string, limit time.Dur
 func (r *Runner) failure(ctx context.Context, t *Task) error {
 	status := t.Pod.Status
 	for _, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
-		if w := c.State.Waiting; w != nil && slices.Contains(hopeless, w.Reason) {
+		if w := c.State.Waiting; w != nil && slices.Contains(fatalWaitingReasons, w.Reason) {
 			return fmt.Errorf("%s: %s", w.Reason, w.Message)
 		}
 	}
@@ -142,61 +141,11 @@ func (r *Runner) refusal(ctx context.Context, t *Task) error {
 	return nil
 }
 
-// Sweep removes every Runner's Jobs from a node, even after ctx has ended, and waits
-// until their pods are gone.
-func (r *Runner) Sweep(ctx context.Context, node string) error { return r.sweep(ctx, node, RoleKey) }
-
-// SweepRole is Sweep for the Jobs of one role.
-func (r *Runner) SweepRole(ctx context.Context, node, role string) error {
-	return r.sweep(ctx, node, RoleKey+"="+role)
-}
-
-func (r *Runner) sweep(ctx context.Context, node, selector string) error {
-	err := r.Poll(context.WithoutCancel(ctx), sweepLimit, func(ctx context.Context) (bool, error) {
-		err := r.remove(ctx, node, selector)
-		return err == nil || apierrors.IsForbidden(err), err
-	})
-	if err != nil {
-		return fmt.Errorf("cannot clear node %s: %w; run 'kubectl delete jobs -n %s -l %s'", node, err, r.Namespace, RoleKey)
-	}
-	return nil
-}
-
-func (r *Runner) remove(ctx context.Context, node, selector string) error {
-	jobs, pods := r.Client.BatchV1().Jobs(r.Namespace), r.Client.CoreV1().Pods(r.Namespace)
-	ours := metav1.ListOptions{LabelSelector: selector}
-	list, err := jobs.List(ctx, ours)
-	if err != nil {
-		return err
-	}
-	for _, job := range list.Items {
-		if job.Spec.Template.Spec.NodeName == node {
-			err := jobs.Delete(ctx, job.Name, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)})
-			if err != nil && !apierrors.IsNotFound(err) {
-				return err
-			}
-		}
-	}
-	ours.FieldSelector = "spec.nodeName=" + node
-	left, err := pods.List(ctx, ours)
-	if err != nil || len(left.Items) == 0 {
-		return err
-	}
-	// Not left to the garbage collector, which would keep a pod that has lost its owner.
-	// One by one, because deleting a collection is a right of its own.
-	for _, pod := range left.Items {
-		if err := pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(1)); err != nil && !apierrors.IsNotFound(err) {
-			return err
-		}
-	}
-	return fmt.Errorf("pod %s is still there", left.Items[0].Name)
-}
-
 // Poll repeats try until it is done or the limit has passed, and returns its last error.
 func (r *Runner) Poll(ctx context.Context, limit time.Duration, try func(context.Context) (done bool, err error)) error {
 	for start := r.Clock.Now(); ; {
-		brief, cancel := context.WithTimeout(ctx, requestLimit)
-		done, err := try(brief)
+		limited, cancel := context.WithTimeout(ctx, requestLimit)
+		done, err := try(limited)
 		cancel()
 		if done || r.Clock.Since(start) >= limit {
 			return err

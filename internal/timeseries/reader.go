@@ -76,7 +76,8 @@ func (r *reader) add(row *table.Row) {
 	read := Row{Line: row.Line, Values: make([]float64, len(r.series))}
 	if r.time != nil {
 		var err error
-		if read.Seconds, err = r.seconds(row); err != nil {
+		read.Seconds, err = r.seconds(row)
+		if err != nil {
 			row.Failf(r.file.TimeName, "%v", err)
 		}
 	}

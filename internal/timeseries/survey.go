@@ -47,7 +47,9 @@ func (c *column) observe(cell string) {
 		step := number - c.last
 		c.rises = c.rises || step > 0
 		c.falls = c.falls || step < 0
-		c.uneven = c.uneven || c.count > 1 && step != c.step
+		if c.count > 1 && step != c.step {
+			c.uneven = true
+		}
 		c.step = step
 	}
 	c.last = number
@@ -63,7 +65,8 @@ func (c *column) clock() (Clock, float64) {
 	return numericClock(c.name, number)
 }
 
-// isNamedTime passes over a column "time" that holds how long something took.
+// isNamedTime reports whether a column has both the name and the values of times. A column "time" that holds how
+// long something took is not one.
 func (c *column) isNamedTime() bool {
 	if !namesTime(c.name) {
 		return false

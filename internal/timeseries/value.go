@@ -35,8 +35,8 @@ var (
 	blanks = []string{"", "-", "null", "nan", "n/a", "na", "undefined", "no data"}
 
 	withUnit = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([\s\pZ]*)([\pL%°][\pL%°/ ]{0,19}\d?[\pL/]{0,9})$`)
-	// dressed matches numbers with separators or a currency, whose column is refused and not passed over as text.
-	dressed = regexp.MustCompile(`^[-+−(]?\pS?[\s\pZ]*\d[\d,'’\s\pZ]*(?:\.[\d,]*)?\)?(?:%|[\s\pZ]*\p{Sc}|[\s\pZ]+[\pL%°/ ]+)?$`)
+	// formattedNumber matches numbers with separators or a currency, whose column is refused and not passed over as text.
+	formattedNumber = regexp.MustCompile(`^[-+−(]?\pS?[\s\pZ]*\d[\d,'’\s\pZ]*(?:\.[\d,]*)?\)?(?:%|[\s\pZ]*\p{Sc}|[\s\pZ]+[\pL%°/ ]+)?$`)
 )
 
 func isBlank(cell string) bool { return slices.Contains(blanks, strings.ToLower(cell)) }
@@ -46,7 +46,7 @@ func looksNumeric(cell string) bool {
 	if _, _, ok := split(cell); ok {
 		return !isBlank(cell)
 	}
-	return dressed.MatchString(cell)
+	return formattedNumber.MatchString(cell)
 }
 
 // parseValue returns a number in its base unit: 1.5 KiB is 1536 and B.

@@ -109,7 +109,8 @@ func checkKeys(node *yaml.Node, top bool) error {
 			continue
 		}
 		remedy := "keep one"
-		if top && (key.Value == "apiVersion" || key.Value == "kind") {
+		startsManifest := key.Value == "apiVersion" || key.Value == "kind"
+		if top && startsManifest {
 			remedy = "if manifests were joined, put a line of --- between them"
 		}
 		return fmt.Errorf("line %d: key %.40q is already defined at line %d; %s", key.Line, key.Value, node.Content[first].Line, remedy)

@@ -4,7 +4,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,67 +101,25 @@ func (a *Agent) Step(ctx context.Context, v View) {
 		note("has no valid "+apis.WattpackFile, errors.New("it shuts nothing down until that is mended"))
 	}
 	note("cannot tell whether a package upgrade runs", a.lookForUpgrade(v))
-	if err := a.answerRequest(ctx, v, now); err != nil || a.poweredOff.Equal(now) {
+	err := a.answerRequest(ctx, v, now)
+	// An error stays in the report between attempts, until the next attempt replaces it.
+	attempted := a.poweredOff.Equal(now)
+	if err != nil || attempted {
 		a.powerOffError = err
 	}
-	if isAsked(v, a.BootID, now) {
+	if hasStopRequest(v, a.BootID, now) {
 		note("could not power off", a.powerOffError)
 	}
 	a.report.Errors = failures
 	a.publishIfDue(ctx)
 }
 
-// lookForUpgrade looks only on a node that may be stopped.
+// lookForUpgrade notes in the report whether a package upgrade is running. It looks only on a node that may be
+// stopped.
 func (a *Agent) lookForUpgrade(v View) (err error) {
 	a.report.Upgrade = ""
 	if a.packageLock != nil && v.Node != nil && v.Node.Labels[apis.MaySleepKey] == "true" {
 		a.report.Upgrade, err = a.packageLock()
 	}
 	return err
-}
-
-// toWake returns the cards, on this node's subnets, of the nodes that are being woken and of the
-// sleepers whose Node was deleted. Addresses come from Wattpack's own namespace, never from a Node.
-func toWake(v View, now time.Time) (targets []*apis.WakeOnLAN) {
-	if v.Node == nil {
-		return nil
-	}
-	names := v.sleepers.Deleted(v.Others)
-	for _, node := range v.Others {
-		if apis.PowerStatusOf(node).RequestsWake(now) {
-			names = append(names, node.Name)
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	config := v.sleepers.Complete(cmp.Or(v.Power, &apis.Power{}))
-	for _, name := range names {
-		d := config.DriversOf(name)
-		if d != nil && name != v.Node.Name && d.PowerOn.WakeOnLAN != nil && d.PowerOn.WakeOnLAN.Reaches(v.Node) {
-			targets = append(targets, d.PowerOn.WakeOnLAN)
-		}
-	}
-	return targets
-}
-
-func (a *Agent) setSpeed(v View, now time.Time) error {
-	if !maySlow(v) {
-		a.idleSince = time.Time{}
-		return a.CPU.Restore()
-	}
-	if a.idleSince.IsZero() {
-		a.idleSince = now
-	}
-	if now.Sub(a.idleSince) < slowAfter {
-		return nil
-	}
-	return a.CPU.Lower()
-}
-
-func maySlow(v View) bool {
-	return v.Node != nil && v.Power != nil && v.Power.Mode == apis.Active && v.Node.Labels[apis.MaySlowKey] == "true" &&
-		!apis.HasSleepTaint(v.Node) && !slices.ContainsFunc(v.Pods, func(p *v1.Pod) bool {
-		return apis.Occupies(p) && p.Namespace != "kube-system" && p.Namespace != apis.Namespace
-	})
 }

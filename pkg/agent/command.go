@@ -58,7 +58,7 @@ func run(ctx context.Context, o options) error {
 		Clock: clock.RealClock{}, Wake: SendMagicPacket,
 		CPU: &Throttle{Dir: o.cpufreqDir, StateFile: filepath.Join(o.stateDir, "frequencies.json"), Log: klog.Background()},
 	}
-	// Before anything else is needed: its lack may be why the last run ended.
+	// Restore the CPU first. Any later step may fail, as it may have in the run that left the CPU slowed.
 	if err := a.CPU.Restore(); err != nil {
 		klog.ErrorS(err, "Could not restore the CPU's frequency")
 	}
@@ -66,7 +66,8 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return fmt.Errorf("--boot-id-file: %w", err)
 	}
-	if a.BootID = strings.TrimSpace(string(bootID)); a.BootID == "" {
+	a.BootID = strings.TrimSpace(string(bootID))
+	if a.BootID == "" {
 		return fmt.Errorf("--boot-id-file: %s is empty", o.bootIDFile)
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", o.kubeconfig)
@@ -109,7 +110,9 @@ func (o options) runCommand(ctx context.Context) error {
 	err = fmt.Errorf("%s: %w: %.200s", o.command[0], err, output)
 	// A signal may come of the very shutdown that the command began. A shell then exits with 128 or more, and so does ssh.
 	const signalled = 128
-	if cmd.ProcessState == nil || (cmd.ProcessState.ExitCode() > 0 && cmd.ProcessState.ExitCode() < signalled) {
+	neverRan := cmd.ProcessState == nil
+	refused := !neverRan && cmd.ProcessState.ExitCode() > 0 && cmd.ProcessState.ExitCode() < signalled
+	if neverRan || refused {
 		return fmt.Errorf("%w: %w", errNotStarted, err)
 	}
 	return err

@@ -25,13 +25,21 @@ func SendMagicPacket(target *apis.WakeOnLAN) error {
 	if !subnet.Addr().Is4() {
 		return fmt.Errorf("%s is not an IPv4 subnet", subnet)
 	}
-	broadcast := subnet.Addr().As4()
-	binary.BigEndian.PutUint32(broadcast[:], binary.BigEndian.Uint32(broadcast[:])|^uint32(0)>>subnet.Bits())
-	conn, err := net.DialUDP("udp4", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(netip.AddrFrom4(broadcast), cmp.Or(target.Port, 9))))
+	const defaultPort = 9
+	destination := netip.AddrPortFrom(broadcastAddress(subnet), cmp.Or(target.Port, defaultPort))
+	conn, err := net.DialUDP("udp4", nil, net.UDPAddrFromAddrPort(destination))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	_, err = conn.Write(append(bytes.Repeat([]byte{0xFF}, 6), bytes.Repeat(mac, 16)...))
 	return err
+}
+
+// broadcastAddress returns the last address of an IPv4 subnet.
+func broadcastAddress(subnet netip.Prefix) netip.Addr {
+	address := subnet.Addr().As4()
+	hostBits := ^uint32(0) >> subnet.Bits()
+	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])|hostBits)
+	return netip.AddrFrom4(address)
 }

@@ -19,13 +19,15 @@ const powerOffInterval = 30 * time.Second
 // errNotStarted marks the error of a power-off that certainly did nothing.
 var errNotStarted = errors.New("the power-off did not start")
 
-// mustPowerOff checks again what the controller has checked. A request names the boot that
-// it was made in, so a node switched on by hand stays on.
+// mustPowerOff reports whether the node is asked to stop and nothing blocks that. It checks again what the
+// controller has checked.
 func mustPowerOff(v View, bootID string, now time.Time) bool {
-	return isAsked(v, bootID, now) && len(blockers(v, "", now)) == 0
+	return hasStopRequest(v, bootID, now) && len(blockers(v, "", now)) == 0
 }
 
-func isAsked(v View, bootID string, now time.Time) bool {
+// hasStopRequest reports whether the controller has a stop request out for this agent. A request names the boot that it
+// was made in, so a node switched on by hand stays on.
+func hasStopRequest(v View, bootID string, now time.Time) bool {
 	if v.Node == nil || v.Power == nil {
 		return false
 	}
@@ -45,7 +47,7 @@ func blockers(v View, upgrade string, now time.Time) guard.Blockers {
 
 // answerRequest acts on a stop request, and notes the answer in the agent's report.
 func (a *Agent) answerRequest(ctx context.Context, v View, now time.Time) error {
-	if !isAsked(v, a.BootID, now) {
+	if !hasStopRequest(v, a.BootID, now) {
 		return nil
 	}
 	status := apis.PowerStatusOf(v.Node)
@@ -92,8 +94,8 @@ func (a *Agent) answer(answer agentreport.Answer, why string) {
 	a.report.Why = why
 }
 
-// confirming asks the API server just before a power-off. The watches of the node and of its
-// pods lag apart, and a broken one keeps showing a request that was withdrawn.
+// confirming wraps a power-off so that it first reads the node and its pods from the API server. The two watches
+// lag apart, and a broken one keeps showing a request that was withdrawn.
 func (a *Agent) confirming(fetch func(context.Context) (View, error), powerOff func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		v, err := fetch(ctx)
@@ -107,15 +109,16 @@ func (a *Agent) confirming(fetch func(context.Context) (View, error), powerOff f
 	}
 }
 
-// acknowledging tells the controller that the shutdown begins, just before it does. A plug is cut
-// only on that word, so without it a machine on a plug would halt and never be woken.
+// acknowledging wraps a power-off so that it first tells the controller that the shutdown begins. The controller
+// cuts a plug only after that, so without it a machine on a plug would halt and never be woken.
 func (a *Agent) acknowledging(powerOff func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		before := a.report.Answer
 		a.answer(agentreport.Accepted, "")
 		err := a.publish(ctx)
-		// A write that timed out may have landed, and the plug must not then find the machine running.
-		if err != nil && a.onPlug && !errors.Is(err, context.DeadlineExceeded) {
+		// A write that timed out may have landed. The shutdown then goes on, or the plug could cut a running machine.
+		certainlyLost := err != nil && !errors.Is(err, context.DeadlineExceeded)
+		if a.onPlug && certainlyLost {
 			a.answer(before, "")
 			return fmt.Errorf("acknowledging the request: %w", err)
 		}

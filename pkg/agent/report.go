@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// reportPatience keeps a stalled API server from holding up magic packets for long.
-	reportPatience = 5 * time.Second
+	// reportTimeout keeps a stalled API server from holding up magic packets for long.
+	reportTimeout = 5 * time.Second
 	// A report is written again after reportRetry if that failed, and after reportRefresh in case it was deleted.
 	reportRetry   = 15 * time.Second
 	reportRefresh = 10 * time.Minute
@@ -44,7 +44,7 @@ func (a *Agent) publish(ctx context.Context) error {
 	if a.store == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, reportPatience)
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	err := a.store(ctx, a.report)
 	wait := reportRefresh
@@ -68,7 +68,7 @@ func (w *watcher) storeReport(ctx context.Context, report agentreport.Report) er
 
 // lastReport returns what an earlier run said in this boot, so that an agent which restarts keeps to its answer.
 func (w *watcher) lastReport(ctx context.Context, bootID string) agentreport.Report {
-	ctx, cancel := context.WithTimeout(ctx, reportPatience)
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	var lease coordinationv1.Lease
 	body, err := w.client.Get().AbsPath(leasesPath, w.node).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)

@@ -27,8 +27,8 @@ type Throttle struct {
 	Log       klog.Logger
 
 	lowered bool
-	// saidCapped keeps the log to one line about policies that are left alone.
-	saidCapped bool
+	// loggedCapped keeps the log to one line about policies that are left alone.
+	loggedCapped bool
 }
 
 // Lower caps every policy at its lowest frequency, but for those that are capped already.
@@ -63,8 +63,8 @@ func (t *Throttle) Lower() error {
 		case p.limit >= p.top:
 			earlier[p.name] = strconv.Itoa(p.limit)
 			lowest[p.name] = strconv.Itoa(p.lowest)
-		case !t.saidCapped:
-			t.saidCapped = true
+		case !t.loggedCapped:
+			t.loggedCapped = true
 			t.Log.Info("A CPU is not slowed while something else caps its frequency", "policy", p.name, "capKHz", p.limit, "topKHz", p.top)
 		}
 	}
@@ -153,10 +153,12 @@ func (t *Throttle) save(caps map[string]string) error {
 	return atomicfile.Write(t.StateFile, data, 0o600)
 }
 
-// write passes over a policy that has gone, which would otherwise fail every later Restore.
+// write sets the cap of each policy. It passes over one that has gone, which would otherwise fail every later
+// Restore.
 func (t *Throttle) write(caps map[string]string) (errs error) {
 	for policy, kHz := range caps {
-		if err := os.WriteFile(filepath.Join(t.Dir, policy, "scaling_max_freq"), []byte(kHz), 0o600); !errors.Is(err, fs.ErrNotExist) {
+		err := os.WriteFile(filepath.Join(t.Dir, policy, "scaling_max_freq"), []byte(kHz), 0o600)
+		if !errors.Is(err, fs.ErrNotExist) {
 			errs = errors.Join(errs, err)
 		}
 	}

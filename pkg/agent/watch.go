@@ -27,26 +27,28 @@ type watcher struct {
 	node    string
 	changed chan struct{}
 
-	own, pods, others, record followed
+	own, pods, others, record informerCache
 	power                     atomic.Pointer[apis.Power]
 }
 
-// followed is the objects of one watch.
-type followed struct {
+// informerCache is the objects of one watch.
+type informerCache struct {
 	cache.Store
 	synced cache.InformerSynced
 }
 
-// settingsPatience is how long the agent waits at its start for the two ConfigMaps. Without the
+// configSyncTimeout is how long the agent waits at its start for the two ConfigMaps. Without the
 // right to read one it must still run, and say so.
-const settingsPatience = 10 * time.Second
+const configSyncTimeout = 10 * time.Second
 
 func watch(ctx context.Context, config *rest.Config, node string) (*watcher, error) {
 	scheme := runtime.NewScheme()
 	if err := v1.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	config.APIPath, config.GroupVersion, config.ContentType = "/api", &v1.SchemeGroupVersion, runtime.ContentTypeProtobuf
+	config.APIPath = "/api"
+	config.GroupVersion = &v1.SchemeGroupVersion
+	config.ContentType = runtime.ContentTypeProtobuf
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	client, err := rest.RESTClientFor(config)
 	if err != nil {
@@ -57,19 +59,20 @@ func watch(ctx context.Context, config *rest.Config, node string) (*watcher, err
 	w.own = w.follow(ctx, "nodes", "", fields.OneTermEqualSelector("metadata.name", node), &v1.Node{}, whole)
 	w.pods = w.follow(ctx, "pods", "", fields.OneTermEqualSelector("spec.nodeName", node), &v1.Pod{}, slimPod)
 	w.others = w.follow(ctx, "nodes", "", fields.Everything(), &v1.Node{}, slimNode)
-	configMap := func(name string, keep func(any) any) followed {
+	configMap := func(name string, keep func(any) any) informerCache {
 		return w.follow(ctx, "configmaps", apis.Namespace, fields.OneTermEqualSelector("metadata.name", name), &v1.ConfigMap{}, keep)
 	}
 	settings := configMap(apis.ConfigMapName, w.configure)
 	w.record = configMap(sleepers.ConfigMapName, whole)
 	cache.WaitForCacheSync(ctx.Done(), w.own.synced, w.pods.synced, w.others.synced)
-	limited, cancel := context.WithTimeout(ctx, settingsPatience)
+	limited, cancel := context.WithTimeout(ctx, configSyncTimeout)
 	defer cancel()
 	cache.WaitForCacheSync(limited.Done(), settings.synced, w.record.synced)
 	return w, ctx.Err()
 }
 
-func (w *watcher) follow(ctx context.Context, resource, namespace string, selector fields.Selector, kind runtime.Object, keep func(any) any) followed {
+// follow starts an informer on some objects. keep cuts each one down before it is cached.
+func (w *watcher) follow(ctx context.Context, resource, namespace string, selector fields.Selector, kind runtime.Object, keep func(any) any) informerCache {
 	tell := func(any) {
 		select {
 		case w.changed <- struct{}{}:
@@ -87,10 +90,11 @@ func (w *watcher) follow(ctx context.Context, resource, namespace string, select
 	}
 	store, informer := cache.NewInformerWithOptions(options)
 	go informer.RunWithContext(ctx)
-	return followed{store, informer.HasSynced}
+	return informerCache{store, informer.HasSynced}
 }
 
-// configure keeps the last good settings through a bad edit, so that nodes can still be woken.
+// configure loads the power settings from the ConfigMap. It keeps the last good ones through a bad edit, so that
+// nodes can still be woken.
 func (w *watcher) configure(object any) any {
 	if configMap, ok := object.(*v1.ConfigMap); ok {
 		if config, err := apis.LoadConfiguration([]byte(configMap.Data[apis.WattpackFile])); err != nil {

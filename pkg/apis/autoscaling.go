@@ -47,17 +47,20 @@ func defaultAutoscaling() Autoscaling {
 // Samples returns how many History holds.
 func (a *Autoscaling) Samples() int { return int(a.History.Duration / a.Step.Duration) }
 
-// Templates returns those in force for CPU, response time and request rate, in that order.
+// trafficPresets has each ingress controller's histogram of response times, and the labels that pick a Service's series.
+var trafficPresets = map[string]struct{ histogram, labelSets string }{
+	"Traefik":      {"traefik_service_request_duration_seconds", `exported_service=~{{.TraefikServices}} or service=~{{.TraefikServices}}`},
+	"IngressNginx": {"nginx_ingress_controller_request_duration_seconds", `exported_namespace={{.Namespace}},exported_service={{.Service}} or exported_namespace={{.Namespace}},service={{.Service}} or namespace={{.Namespace}},service={{.Service}}`},
+}
+
+// Templates returns the query templates in force for CPU, response time and request rate, in that order.
 func (a *Autoscaling) Templates() [3]string {
 	// The max counts once a container that two jobs scrape.
 	const cadvisor = `sum(max by (pod, container) (rate(container_cpu_usage_seconds_total{namespace={{.Namespace}},pod=~{{.Pods}},container!="",container!="POD"}[{{.Window}}])))`
 	var response, requests string
-	if h, ok := map[string][2]string{
-		"Traefik":      {"traefik_service_request_duration_seconds", `exported_service=~{{.TraefikServices}} or service=~{{.TraefikServices}}`},
-		"IngressNginx": {"nginx_ingress_controller_request_duration_seconds", `exported_namespace={{.Namespace}},exported_service={{.Service}} or exported_namespace={{.Namespace}},service={{.Service}} or namespace={{.Namespace}},service={{.Service}}`},
-	}[a.Traffic]; ok {
-		requests = sumOfRates(h[0]+"_count", h[1])
-		response = sumOfRates(h[0]+"_sum", h[1]) + " / " + requests
+	if preset, ok := trafficPresets[a.Traffic]; ok {
+		requests = sumOfRates(preset.histogram+"_count", preset.labelSets)
+		response = sumOfRates(preset.histogram+"_sum", preset.labelSets) + " / " + requests
 	}
 	return [3]string{cmp.Or(a.Queries.CPU, cadvisor), cmp.Or(a.Queries.ResponseTime, response), cmp.Or(a.Queries.RequestRate, requests)}
 }

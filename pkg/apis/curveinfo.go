@@ -32,8 +32,14 @@ type CurveInfo struct {
 func ReadCurveInfo(node *v1.Node) (CurveInfo, bool) {
 	var info CurveInfo
 	text := node.Annotations[LearnedCurveInfoKey]
-	if len(text) > maxCurveInfo || json.Unmarshal([]byte(text), &info) != nil ||
-		info.Samples < 0 || info.ErrorPercent < 0 || info.Samples == 0 && info.Message == "" {
+	if len(text) > maxCurveInfo {
+		return CurveInfo{}, false
+	}
+	if err := json.Unmarshal([]byte(text), &info); err != nil {
+		return CurveInfo{}, false
+	}
+	saysNothing := info.Samples == 0 && info.Message == ""
+	if info.Samples < 0 || info.ErrorPercent < 0 || saysNothing {
 		return CurveInfo{}, false
 	}
 	// A kubelet can set its node's annotations, and these are shown in terminals.

@@ -20,9 +20,9 @@ const (
 const (
 	// DefaultStartUp is the time from binding a pod until it runs, before any is observed.
 	DefaultStartUp = 2 * time.Second
-	// patience is how long after its creation a pod without a deadline counts as due.
-	patience   = 5 * time.Minute
-	longestJob = 365 * 24 * time.Hour
+	// implicitDeadline is how long after its creation a pod without a deadline counts as due.
+	implicitDeadline = 5 * time.Minute
+	longestJob       = 365 * 24 * time.Hour
 )
 
 // A Deadline is when a pod must have finished. Its zero value is none.
@@ -48,7 +48,8 @@ func (ps *Problems) deadline(pod *v1.Pod) Deadline {
 	created := pod.CreationTimestamp.Time
 	due, err := time.Parse(time.RFC3339, strings.TrimSpace(text))
 	if after, notDuration := time.ParseDuration(strings.TrimSpace(text)); notDuration == nil {
-		due, err = created.Add(after), nil
+		due = created.Add(after)
+		err = nil
 	}
 	_, hasRuntime := pod.Annotations[ExpectedRuntimeKey]
 	switch {
@@ -81,12 +82,13 @@ func (d Deadline) WithOverrun(share float64) Deadline {
 	return d
 }
 
-// QueueTime orders pods of one priority. It is never before the pod's creation, so every pod
-// comes to the front in the end, however many tight deadlines follow it.
+// QueueTime returns the time by which the queue orders pods of one priority. It is never before the pod's
+// creation, so every pod comes to the front in the end, however many tight deadlines follow it.
 func QueueTime(pod *v1.Pod) time.Time {
-	created, d := pod.CreationTimestamp.Time, DeadlineOf(pod)
+	created := pod.CreationTimestamp.Time
+	d := DeadlineOf(pod)
 	if d.IsZero() {
-		return created.Add(patience)
+		return created.Add(implicitDeadline)
 	}
 	return later(created, d.LatestStart(DefaultStartUp))
 }

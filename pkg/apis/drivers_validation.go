@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// targets refuses a target that two nodes share: stopping one would stop the other.
+// targets validates the drivers of all nodes, and collects the errors. It remembers what each driver switches, to
+// refuse a target that two nodes share: stopping one would stop the other.
 type targets struct {
 	owners map[string][]claim
 	errs   field.ErrorList
@@ -36,12 +37,19 @@ func validateDrivers(path *field.Path, nodes []NodeDrivers) field.ErrorList {
 			t.errs = append(t.errs, field.Invalid(at.Child("name"), n.Name, "must be the name of a node, listed once"))
 		}
 		names[n.Name] = true
-		off, on := at.Child("powerOff"), at.Child("powerOn")
-		t.one(off, "redfish, ipmi, agent (as `agent: {}`), webhook or plug", t.redfish(off, n.Name, n.PowerOff.Redfish),
-			t.ipmi(off, n.Name, n.PowerOff.IPMI), n.PowerOff.Agent != nil,
-			t.webhook(off.Child("webhook"), n.Name, n.PowerOff.Webhook), t.webhook(off.Child("plug"), n.Name, n.PowerOff.Plug))
-		t.one(on, "redfish, ipmi, wakeOnLAN or webhook", t.redfish(on, n.Name, n.PowerOn.Redfish), t.ipmi(on, n.Name, n.PowerOn.IPMI),
-			t.wakeOnLAN(on.Child("wakeOnLAN"), n.Name, n.PowerOn.WakeOnLAN), t.webhook(on.Child("webhook"), n.Name, n.PowerOn.Webhook))
+		off := at.Child("powerOff")
+		on := at.Child("powerOn")
+		t.exactlyOne(off, "redfish, ipmi, agent (as `agent: {}`), webhook or plug",
+			t.redfish(off, n.Name, n.PowerOff.Redfish),
+			t.ipmi(off, n.Name, n.PowerOff.IPMI),
+			n.PowerOff.Agent != nil,
+			t.webhook(off.Child("webhook"), n.Name, n.PowerOff.Webhook),
+			t.webhook(off.Child("plug"), n.Name, n.PowerOff.Plug))
+		t.exactlyOne(on, "redfish, ipmi, wakeOnLAN or webhook",
+			t.redfish(on, n.Name, n.PowerOn.Redfish),
+			t.ipmi(on, n.Name, n.PowerOn.IPMI),
+			t.wakeOnLAN(on.Child("wakeOnLAN"), n.Name, n.PowerOn.WakeOnLAN),
+			t.webhook(on.Child("webhook"), n.Name, n.PowerOn.Webhook))
 		if n.PowerOff.Plug != nil && n.PowerOn.Webhook == nil {
 			t.errs = append(t.errs, field.Required(on.Child("webhook"), "nothing else can wake a node whose plug is off"))
 		}
@@ -76,17 +84,23 @@ func canonicalURL(text string) string {
 	return strings.TrimSuffix(host+strings.TrimRight(u.Path, "/")+"?"+strings.Join(query, "&"), "?")
 }
 
-func (t *targets) one(path *field.Path, choices string, set ...bool) {
+// exactlyOne refuses a choice of no driver, or of several. Each driver's own check reports whether it is set.
+func (t *targets) exactlyOne(path *field.Path, choices string, set ...bool) {
 	if len(slices.DeleteFunc(set, func(is bool) bool { return !is })) != 1 {
 		t.errs = append(t.errs, field.Required(path, "set exactly one of "+choices))
 	}
 }
 
+// conflictsWith reports whether two claims on one target would have two nodes switch the same system.
+func (c claim) conflictsWith(other claim) bool {
+	overlap := c.system == other.system || c.system == "" || other.system == ""
+	return overlap && c.node != other.node
+}
+
+// claim records that a node switches a target, and refuses that if another node does too.
 func (t *targets) claim(path *field.Path, c claim, target ...string) {
 	key := strings.Join(target, "\x00")
-	if i := slices.IndexFunc(t.owners[key], func(o claim) bool {
-		return o.node != c.node && (o.system == c.system || o.system == "" || c.system == "")
-	}); i >= 0 {
+	if i := slices.IndexFunc(t.owners[key], c.conflictsWith); i >= 0 {
 		t.errs = append(t.errs, field.Forbidden(path, "node "+t.owners[key][i].node+" has the same target"))
 	}
 	t.owners[key] = append(t.owners[key], c)
@@ -135,14 +149,16 @@ func (t *targets) webhook(path *field.Path, node string, w *Webhook) bool {
 			t.errs = append(t.errs, field.Invalid(at, field.OmitValueType{}, "must be a header's name, with a value of one line"))
 		}
 	}
-	if w.Digest && (w.Username == "" || w.PasswordKey == "" || w.AuthorizationKey != "") {
+	usesPassword := w.Username != "" && w.PasswordKey != "" && w.AuthorizationKey == ""
+	if w.Digest && !usesPassword {
 		t.errs = append(t.errs, field.Invalid(path.Child("digest"), true, "needs username and passwordKey, and no authorizationKey"))
 	}
 	t.claim(path, claim{node: node}, "webhook", canonicalURL(w.URL), w.Body)
 	return true
 }
 
-// readBack refuses a read that is one of the node's two calls: it is made while pods run there.
+// readBack validates a webhook's read-back path. It refuses one that is either of the node's switching calls,
+// since the read is made while pods run there.
 func (t *targets) readBack(path *field.Path, w, opposite *Webhook) {
 	if w == nil || w.ReadBack == nil {
 		return
@@ -154,8 +170,12 @@ func (t *targets) readBack(path *field.Path, w, opposite *Webhook) {
 	}
 	read := canonicalURL(w.ReadBack.URL(w.URL))
 	for _, call := range []*Webhook{w, opposite} {
+		if call == nil {
+			continue
+		}
 		// Plugs act on the URL alone, whatever the method. Only a body can tell a call from a read.
-		if call != nil && (call.Method == "GET" || call.Body == "") && canonicalURL(call.URL) == read {
+		hasNoBody := call.Method == "GET" || call.Body == ""
+		if hasNoBody && canonicalURL(call.URL) == read {
 			t.errs = append(t.errs, field.Forbidden(path, "must only read, but is a call that switches the node"))
 		}
 	}

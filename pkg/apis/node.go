@@ -81,8 +81,8 @@ func IsReady(node *v1.Node) bool {
 	return ready
 }
 
-// curve refuses watts that fall with load: they would make a node look free, and
-// are what decimal commas turn into.
+// curve reads values[key] as a power curve. It refuses watts that fall with load: they would make a node look
+// free, and are what decimal commas turn into.
 func (ps *Problems) curve(values map[string]string, key string) []float64 {
 	text, ok := values[key]
 	if !ok {
@@ -92,7 +92,8 @@ func (ps *Problems) curve(values map[string]string, key string) []float64 {
 	points := make([]float64, 0, len(fields))
 	floor := 0.01
 	for _, field := range fields {
-		if floor, ok = parseWithin(field, floor, maxWatts); !ok {
+		floor, ok = parseWithin(field, floor, maxWatts)
+		if !ok {
 			break
 		}
 		points = append(points, floor)

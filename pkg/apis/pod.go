@@ -40,7 +40,10 @@ func BelongsToNode(pod *v1.Pod) bool {
 
 // Occupies reports whether a pod keeps its node from being powered off.
 func Occupies(pod *v1.Pod) bool {
-	return !HasEnded(pod) && (!BelongsToNode(pod) || ForbidsDisruption(pod))
+	if HasEnded(pod) {
+		return false
+	}
+	return !BelongsToNode(pod) || ForbidsDisruption(pod)
 }
 
 // ConstrainsArchitecture reports whether a pod says which CPU architectures, or which

@@ -30,7 +30,8 @@ func StartTime(pod *v1.Pod) (at time.Time, ran bool) {
 			at = later(at, state.StartedAt.Time)
 		}
 	}
-	return at, pod.Status.Phase == v1.PodRunning || HasEnded(pod) && !at.IsZero()
+	ranAndEnded := HasEnded(pod) && !at.IsZero()
+	return at, pod.Status.Phase == v1.PodRunning || ranAndEnded
 }
 
 // FinishTime returns when the last container ended, or zero if the pod does not say.

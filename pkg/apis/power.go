@@ -111,7 +111,8 @@ func defaultPower() Power {
 
 func (p *Power) validate(path *field.Path) field.ErrorList {
 	const day = 24 * time.Hour
-	headroom, drain := path.Child("headroom"), path.Child("drain")
+	headroom := path.Child("headroom")
+	drain := path.Child("drain")
 	return slices.Concat(
 		OneOf(path.Child("mode"), p.Mode, Observe, Active),
 		Within(path.Child("minAwakeNodes"), float64(p.MinAwakeNodes), 1, 100_000),

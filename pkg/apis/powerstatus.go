@@ -2,7 +2,6 @@ package apis
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,7 +12,8 @@ import (
 // PowerStatusKey is the node annotation in which the controller keeps a PowerStatus.
 const PowerStatusKey = "wattpack.io/power-state"
 
-// PowerStatus is all that a new leader needs to carry on with a node.
+// PowerStatus is a node's power state, as stored on the Node. It holds all that a new leader needs to carry on
+// with that node.
 type PowerStatus struct {
 	State  PowerState `json:"state"`
 	Since  time.Time  `json:"since,omitzero"`
@@ -74,8 +74,13 @@ func PowerStatusOf(node metav1.Object) PowerStatus {
 
 func readPowerStatus(node metav1.Object) (s PowerStatus, readable bool) {
 	text, ok := node.GetAnnotations()[PowerStatusKey]
-	if !ok || json.Unmarshal([]byte(text), &s) != nil || s.BootSeconds < 0 || s.BootSeconds > time.Hour.Seconds() ||
-		!slices.Contains([]PowerState{Awake, Draining, Stopping, Asleep, Waking, Failed}, s.State) {
+	if !ok {
+		return PowerStatus{State: Awake}, false
+	}
+	err := json.Unmarshal([]byte(text), &s)
+	knownState := slices.Contains([]PowerState{Awake, Draining, Stopping, Asleep, Waking, Failed}, s.State)
+	plausibleBoot := s.BootSeconds >= 0 && s.BootSeconds <= time.Hour.Seconds()
+	if err != nil || !knownState || !plausibleBoot {
 		return PowerStatus{State: Awake}, false
 	}
 	return s, true
@@ -112,69 +117,6 @@ func (s PowerStatus) RequestsStop(bootID string, now time.Time) bool {
 
 // RequestsWake reports whether the node should be switched on now.
 func (s PowerStatus) RequestsWake(now time.Time) bool {
-	return s.State == Waking || (s.State == Failed && !now.Before(s.RetryAfter))
-}
-
-// WithPowerStatus returns a shallow copy of a node with a status, and the taint, the label and the way back that go with it.
-func WithPowerStatus(node *v1.Node, s PowerStatus) *v1.Node {
-	changed := WithAnnotation(node, PowerStatusKey, s.String())
-	changed.Spec.Taints = WithSleepTaint(node.Spec.Taints, s.State != Awake)
-	changed.Labels = withExclusion(node.Labels, s.State.IsDown())
-	if s.State == Awake {
-		delete(changed.Annotations, WayBackKey)
-	} else {
-		changed.Annotations[WayBackKey] = WayBack(changed)
-	}
-	return changed
-}
-
-// IsMarkedFor reports whether a node has the taint, the label and the way back of a state.
-func IsMarkedFor(node *v1.Node, state PowerState) bool {
-	outOfUse := state != Awake
-	_, hasWayBack := node.Annotations[WayBackKey]
-	if HasSleepTaint(node) != outOfUse || hasWayBack != outOfUse {
-		return false
-	}
-	if state.IsDown() {
-		_, excluded := node.Labels[ExcludeDisruptionKey]
-		return excluded
-	}
-	return !hasOurExclusion(node)
-}
-
-// ExcludeDisruptionKey is the label that leaves a node out of Kubernetes' count of NotReady ones.
-// Once 55% of a small cluster are NotReady, the pods of a node that really dies are no longer evicted.
-const ExcludeDisruptionKey = "node.kubernetes.io/exclude-disruption"
-
-// ourExclusion is the value that tells our label from a user's. Kubernetes reads only the key.
-const ourExclusion = "wattpack"
-
-func hasOurExclusion(node *v1.Node) bool { return node.Labels[ExcludeDisruptionKey] == ourExclusion }
-
-// withExclusion returns labels with ours or without it. A user's own stays as it is.
-func withExclusion(labels map[string]string, excluded bool) map[string]string {
-	value, set := labels[ExcludeDisruptionKey]
-	switch {
-	case excluded && !set:
-		changed := map[string]string{ExcludeDisruptionKey: ourExclusion}
-		maps.Copy(changed, labels)
-		return changed
-	case !excluded && value == ourExclusion:
-		changed := maps.Clone(labels)
-		delete(changed, ExcludeDisruptionKey)
-		return changed
-	}
-	return labels
-}
-
-// WithAnnotation returns a shallow copy of a node with an annotation set, or removed if value is empty.
-func WithAnnotation(node *v1.Node, key, value string) *v1.Node {
-	changed := *node
-	changed.Annotations = map[string]string{}
-	maps.Copy(changed.Annotations, node.Annotations)
-	changed.Annotations[key] = value
-	if value == "" {
-		delete(changed.Annotations, key)
-	}
-	return &changed
+	retryDue := s.State == Failed && !now.Before(s.RetryAfter)
+	return s.State == Waking || retryDue
 }

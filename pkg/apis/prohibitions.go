@@ -46,7 +46,8 @@ func NodeProhibition(node *v1.Node) string {
 	return firstSet(node.Annotations, DoNotDisruptKey, scaleDownDisabledKey, karpenterDisruptKey, karpenterNodeKey)
 }
 
-// firstSet errs on the safe side of a value such as "True" or "yes".
+// firstSet returns the first of the keys whose value is not "false". A value such as "True" or "yes" counts, to be
+// on the safe side.
 func firstSet(annotations map[string]string, keys ...string) string {
 	for _, key := range keys {
 		if value, set := annotations[key]; set && value != "false" {

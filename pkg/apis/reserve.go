@@ -29,7 +29,12 @@ func ReserveOf(node *v1.Node) Reserve {
 		return Reserve{}
 	}
 	var r Reserve
-	if json.Unmarshal([]byte(text), &r) != nil || min(r.MilliCPU, r.Memory) < 0 || min(r.WakeSeconds, r.StartUpSeconds) < 0 || max(r.WakeSeconds, r.StartUpSeconds) > 2*time.Hour.Seconds() {
+	if err := json.Unmarshal([]byte(text), &r); err != nil {
+		return Reserve{}
+	}
+	negative := min(r.MilliCPU, r.Memory) < 0 || min(r.WakeSeconds, r.StartUpSeconds) < 0
+	tooLong := max(r.WakeSeconds, r.StartUpSeconds) > 2*time.Hour.Seconds()
+	if negative || tooLong {
 		return Reserve{}
 	}
 	return r
@@ -48,13 +53,17 @@ func (r Reserve) String() string {
 // in time for it. Any other has a wake under way, and waits for that until its last moment,
 // for as long as two wakes take, or until the reserve expires.
 func (r Reserve) OpensTo(pod *v1.Pod) time.Time {
-	const leastWait, lastMoment = 2 * time.Minute, 5 * time.Second
+	const leastWait = 2 * time.Minute
+	const lastMoment = 5 * time.Second
 	wake := Seconds(r.WakeSeconds)
 	opens := ArrivalTime(pod, r.Expires).Add(max(2*wake, leastWait))
 	if d := DeadlineOf(pod); !d.IsZero() {
-		if latest := d.WithOverrun(r.Overrun).LatestStart(Seconds(r.StartUpSeconds)); latest.Sub(pod.CreationTimestamp.Time) <= wake {
+		latest := d.WithOverrun(r.Overrun).LatestStart(Seconds(r.StartUpSeconds))
+		urgent := latest.Sub(pod.CreationTimestamp.Time) <= wake
+		if urgent {
 			return time.Time{}
-		} else if last := latest.Add(-lastMoment); last.Before(opens) {
+		}
+		if last := latest.Add(-lastMoment); last.Before(opens) {
 			opens = last
 		}
 	}

@@ -18,7 +18,8 @@ const (
 
 // IsSteeringTaint reports whether a taint is one of those.
 func IsSteeringTaint(t v1.Taint) bool {
-	return t.Effect == v1.TaintEffectPreferNoSchedule && (t.Key == KeepFreeKey || t.Key == EmptyKey)
+	hasOurKey := t.Key == KeepFreeKey || t.Key == EmptyKey
+	return hasOurKey && t.Effect == v1.TaintEffectPreferNoSchedule
 }
 
 // SteeringKeys returns the keys of a node's steering taints.

@@ -95,11 +95,12 @@ func (p *Prometheus) validate(path *field.Path) field.ErrorList {
 	return append(errs, validateMeters(path.Child("meters"), p.Meters)...)
 }
 
-// checkURL leaves the value out of its errors, in case it holds a password.
+// checkURL requires an http or https address without credentials. It leaves the value out of its errors, in case
+// it holds a password.
 func checkURL(path *field.Path, text string) field.ErrorList {
 	u, err := url.Parse(text)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+	case err != nil || u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme):
 		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, "must be an address that starts with http:// or https://")}
 	case u.User != nil:
 		return field.ErrorList{field.Forbidden(path, "must not hold credentials; put them in a Secret")}
@@ -131,8 +132,15 @@ func holdsSecret(c *promconfig.HTTPClientConfig) bool {
 			}
 		}
 	}
-	return c.BearerToken != "" || c.TLSConfig.Key != "" ||
-		c.BasicAuth != nil && c.BasicAuth.Password != "" ||
-		c.Authorization != nil && c.Authorization.Credentials != "" ||
-		c.OAuth2 != nil && (c.OAuth2.ClientSecret != "" || c.OAuth2.ClientCertificateKey != "")
+	switch {
+	case c.BasicAuth != nil && c.BasicAuth.Password != "":
+		return true
+	case c.Authorization != nil && c.Authorization.Credentials != "":
+		return true
+	case c.OAuth2 != nil && c.OAuth2.ClientSecret != "":
+		return true
+	case c.OAuth2 != nil && c.OAuth2.ClientCertificateKey != "":
+		return true
+	}
+	return c.BearerToken != "" || c.TLSConfig.Key != ""
 }

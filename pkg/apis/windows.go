@@ -79,11 +79,16 @@ func (w Window) OpenWithin(t time.Time, lead time.Duration) bool {
 
 func (w Window) contains(t time.Time) bool {
 	local := t.In(w.zone)
-	now, today := sinceMidnight(local), local.Weekday()
+	now := sinceMidnight(local)
+	today := local.Weekday()
 	if w.start < w.end {
 		return now >= w.start && now < w.end && w.startsOn(today)
 	}
-	return now >= w.start && w.startsOn(today) || now < w.end && w.startsOn((today+6)%7)
+	// The window runs past midnight.
+	yesterday := (today + 6) % 7
+	openedToday := now >= w.start && w.startsOn(today)
+	openSinceYesterday := now < w.end && w.startsOn(yesterday)
+	return openedToday || openSinceYesterday
 }
 
 func (w Window) startsOn(day time.Weekday) bool {

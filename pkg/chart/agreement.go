@@ -23,7 +23,8 @@ func (p Pairs) XY(i int) (x, y float64) { return p.Actual[i], p.Predicted[i] }
 func Agreement(title, unit string, series ...Pairs) (*plot.Plot, error) {
 	p := New(title, "Actual "+unit, "Predicted "+unit)
 	diagonal := plotter.NewFunction(func(x float64) float64 { return x })
-	diagonal.Color, diagonal.Dashes = Muted, []vg.Length{4, 3}
+	diagonal.Color = Muted
+	diagonal.Dashes = []vg.Length{4, 3}
 	p.Add(diagonal)
 	for i, pairs := range series {
 		points, err := plotter.NewScatter(pairs)
@@ -34,8 +35,12 @@ func Agreement(title, unit string, series ...Pairs) (*plot.Plot, error) {
 		p.Add(points)
 		p.Legend.Add(pairs.Name, points)
 	}
-	low, high := min(p.X.Min, p.Y.Min), max(p.X.Max, p.Y.Max)
+	low := min(p.X.Min, p.Y.Min)
+	high := max(p.X.Max, p.Y.Max)
 	pad := max(high-low, high/100) / 20
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = low-pad, high+pad, low-pad, high+pad
+	p.X.Min = low - pad
+	p.X.Max = high + pad
+	p.Y.Min = low - pad
+	p.Y.Max = high + pad
 	return p, nil
 }

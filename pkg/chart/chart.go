@@ -55,15 +55,25 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 		return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
 	}
 	p := plot.New()
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, xLabel, yLabel
-	p.Title.TextStyle.Font, p.Title.Padding = sans(13), 8
+	p.Title.Text = title
+	p.X.Label.Text = xLabel
+	p.Y.Label.Text = yLabel
+	p.Title.TextStyle.Font = sans(13)
+	p.Title.Padding = 8
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Label.Padding, axis.Tick.Label.Font = sans(11), 4, sans(9)
-		axis.Color, axis.Tick.Color = Muted, Muted
+		axis.Label.TextStyle.Font = sans(11)
+		axis.Label.Padding = 4
+		axis.Tick.Label.Font = sans(9)
+		axis.Color = Muted
+		axis.Tick.Color = Muted
 	}
-	p.Legend.TextStyle.Font, p.Legend.Top, p.Legend.Left, p.Legend.Padding = sans(9), true, true, 2
+	p.Legend.TextStyle.Font = sans(9)
+	p.Legend.Top = true
+	p.Legend.Left = true
+	p.Legend.Padding = 2
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xe8}, color.Gray{Y: 0xe8}
+	grid.Vertical.Color = color.Gray{Y: 0xe8}
+	grid.Horizontal.Color = color.Gray{Y: 0xe8}
 	p.Add(grid)
 	return p
 }

@@ -17,7 +17,8 @@ func (r *adoptReport) draw(p *page) {
 	r.drawOutcome(p)
 }
 
-// drawPlans shows all that the questions are to be answered by.
+// drawPlans shows each namespace's workloads and the warnings, which the user needs in order to answer the
+// questions.
 func (r *adoptReport) drawPlans(p *page) {
 	for i, plan := range r.Namespaces {
 		if i > 0 {
@@ -132,7 +133,8 @@ func (r *adoptReport) drawOutcome(p *page) {
 	}
 }
 
-// tally leaves out DaemonSets, which neither move nor keep a node awake.
+// tally counts the workloads that can move and those that cannot. It leaves out DaemonSets, which neither move nor
+// keep a node awake.
 func tally(workloads []adopt.Workload) string {
 	var moving, open, staying int
 	for _, w := range workloads {

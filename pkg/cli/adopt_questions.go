@@ -30,7 +30,8 @@ func openQuestions(plans []*adopt.Plan) (all []question) {
 	return all
 }
 
-// askConsent fails unless every question is answered.
+// askConsent asks whether each workload that needs consent may be moved. It fails unless every question is
+// answered.
 func (a *app) askConsent(ctx context.Context, plans []*adopt.Plan) error {
 	input := bufio.NewReader(a.In)
 	questions := openQuestions(plans)
@@ -51,7 +52,8 @@ func (a *app) askConsent(ctx context.Context, plans []*adopt.Plan) error {
 	return nil
 }
 
-// askYesOrNo asks a person again after a slip. Piped answers may be out of step by then, so one slip ends them.
+// askYesOrNo reads one answer. After a typo it asks again on a terminal. On a pipe it fails, since the later
+// answers may be out of step.
 func (a *app) askYesOrNo(ctx context.Context, input *bufio.Reader, prompt string) (bool, error) {
 	terminal := printers.IsTerminal(a.In)
 	for {

@@ -118,10 +118,13 @@ func (a *app) calibrate(ctx context.Context, f *calibrateFlags, name string) err
 
 func calibratableNodes(ctx context.Context, cluster *live.Cluster) (names []string, err error) {
 	nodes, err := cluster.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	for i := 0; err == nil && i < len(nodes.Items); i++ {
-		if apis.IsReady(&nodes.Items[i]) {
-			names = append(names, nodes.Items[i].Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes.Items {
+		if apis.IsReady(&node) {
+			names = append(names, node.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }

@@ -16,7 +16,7 @@ import (
 // completionTimeout keeps a cluster that is out of reach from hanging the shell.
 const completionTimeout = 3 * time.Second
 
-// addCompletion offers file names only where a flag takes one.
+// addCompletion sets up shell completion for every command. File names are offered only where a flag takes one.
 func (a *app) addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
@@ -42,7 +42,8 @@ func (a *app) addCompletion(root *cobra.Command) {
 }
 
 func (a *app) completionOf(f *pflag.Flag) cobra.CompletionFunc {
-	switch takes, _ := pflag.UnquoteUsage(f); {
+	takes, _ := pflag.UnquoteUsage(f)
+	switch {
 	case f.Name == "output":
 		return cobra.FixedCompletions([]string{string(formatTable), string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp)
 	case f.Name == "profile":
@@ -73,10 +74,13 @@ func sleepingNodes(ctx context.Context, cluster *live.Cluster) ([]string, error)
 
 func namespaceNames(ctx context.Context, cluster *live.Cluster) (names []string, err error) {
 	namespaces, err := cluster.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
-	for i := 0; err == nil && i < len(namespaces.Items); i++ {
-		names = append(names, namespaces.Items[i].Name)
+	if err != nil {
+		return nil, err
 	}
-	return names, err
+	for _, namespace := range namespaces.Items {
+		names = append(names, namespace.Name)
+	}
+	return names, nil
 }
 
 func (a *app) podNames(ctx context.Context, cluster *live.Cluster) (names []string, err error) {
@@ -85,8 +89,11 @@ func (a *app) podNames(ctx context.Context, cluster *live.Cluster) (names []stri
 		return nil, err
 	}
 	pods, err := cluster.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
-	for i := 0; err == nil && i < len(pods.Items); i++ {
-		names = append(names, pods.Items[i].Name)
+	if err != nil {
+		return nil, err
 	}
-	return names, err
+	for _, pod := range pods.Items {
+		names = append(names, pod.Name)
+	}
+	return names, nil
 }

@@ -29,7 +29,7 @@ func (c *configFlags) addWattpack(flags *pflag.FlagSet) {
 
 func (c *configFlags) addPrometheus(flags *pflag.FlagSet) {
 	flags.Func("prometheus-url", "Ask the Prometheus at this `URL` in place of the configured one; \"\" for none", func(text string) error {
-		if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		if text != "" && !isWebAddress(text) {
 			return errors.New("want an address that starts with http:// or https://")
 		}
 		c.prometheus = &text
@@ -37,12 +37,23 @@ func (c *configFlags) addPrometheus(flags *pflag.FlagSet) {
 	})
 }
 
+func isWebAddress(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https"
+}
+
 // files returns the files that the flags name, and for the rest the cluster's or, if that
 // is nil or has none, the shipped ones.
 func (a *app) files(ctx context.Context, flags *configFlags, cluster *live.Cluster) (files live.Files, err error) {
 	if cluster == nil {
 		files = live.ShippedFiles()
-	} else if files, err = cluster.Files(ctx); err != nil {
+	} else {
+		files, err = cluster.Files(ctx)
+	}
+	if err != nil {
 		return files, err
 	}
 	if err := a.replace(&files.Scheduler, flags.scheduler); err != nil {
@@ -70,7 +81,7 @@ func (c *configFlags) settings(files live.Files) (*apis.Configuration, error) {
 	return settings, err
 }
 
-// settings is for a command that needs wattpack.yaml, and not the other files.
+// settings loads wattpack.yaml, for a command that needs no other file.
 func (a *app) settings(ctx context.Context, flags *configFlags, cluster *live.Cluster) (*apis.Configuration, error) {
 	files, err := a.files(ctx, flags, cluster)
 	if err != nil {

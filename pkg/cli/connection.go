@@ -22,7 +22,8 @@ func (a *app) addConnectionFlags(flags *pflag.FlagSet) {
 	})
 }
 
-// restConfig refuses kubectl's last resort of localhost:8080, whose error misleads.
+// restConfig loads the kubeconfig as kubectl does. It refuses kubectl's last resort of localhost:8080, whose error
+// misleads.
 func (a *app) restConfig() (*rest.Config, error) {
 	config, err := a.kube.ToRESTConfig()
 	if clientcmd.IsEmptyConfig(err) {

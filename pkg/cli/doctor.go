@@ -38,7 +38,8 @@ func (a *app) doctor(ctx context.Context, f *configFlags) (err error) {
 	}
 	patient := doctor.Patient{PrometheusURL: f.prometheus, Clock: a.clock}
 	patient.Cluster, patient.Unreachable = a.connect(ctx)
-	if patient.Files, err = a.files(ctx, f, patient.Cluster); err != nil {
+	patient.Files, err = a.files(ctx, f, patient.Cluster)
+	if err != nil {
 		return err
 	}
 	report := doctor.Examine(ctx, patient)

@@ -90,7 +90,8 @@ func (a *app) estimateInput(ctx context.Context, f *estimateFlags) (in estimate.
 	in.Now = a.clock.Now()
 	var cluster *live.Cluster
 	if f.file == "" {
-		if cluster, err = a.connect(ctx); err != nil {
+		cluster, err = a.connect(ctx)
+		if err != nil {
 			return in, err
 		}
 	}
@@ -98,14 +99,17 @@ func (a *app) estimateInput(ctx context.Context, f *estimateFlags) (in estimate.
 	if err != nil {
 		return in, err
 	}
-	if in.Settings, err = f.settings(files); err != nil {
+	in.Settings, err = f.settings(files)
+	if err != nil {
 		return in, err
 	}
-	if in.Profiles, err = files.Profiles(ctx, profiles.Options{AllowDefaultScheduler: true}); err != nil {
+	in.Profiles, err = files.Profiles(ctx, profiles.Options{AllowDefaultScheduler: true})
+	if err != nil {
 		return in, err
 	}
 	if cluster != nil {
-		if in.State, err = a.observe(ctx, &f.configFlags, cluster, files); err != nil {
+		in.State, err = a.observe(ctx, &f.configFlags, cluster, files)
+		if err != nil {
 			return in, err
 		}
 		return in, cluster.AddPlannerObjects(ctx, in.State)

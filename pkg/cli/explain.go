@@ -67,7 +67,8 @@ A pod that is already bound is explained as if it were placed anew.`,
 func (a *app) explain(ctx context.Context, f *explainFlags) (err error) {
 	var cluster *live.Cluster
 	if f.nodes == "" {
-		if cluster, err = a.connect(ctx); err != nil {
+		cluster, err = a.connect(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -85,7 +86,8 @@ func (a *app) explain(ctx context.Context, f *explainFlags) (err error) {
 		return err
 	}
 	if f.model != "" {
-		if state.Model, err = a.readModel(f.model); err != nil {
+		state.Model, err = a.readModel(f.model)
+		if err != nil {
 			return err
 		}
 	} else if cluster != nil {
@@ -116,7 +118,8 @@ func (a *app) explainInputs(ctx context.Context, f *explainFlags, cluster *live.
 		return nil, nil, err
 	}
 	state.SetPower(&settings.Power)
-	if pod, err = a.podToExplain(f, state, namespace); err == nil && cluster != nil {
+	pod, err = a.podToExplain(f, state, namespace)
+	if err == nil && cluster != nil {
 		cluster.AddKeptOn(ctx, state)
 		err = cluster.AddOthers(ctx, state, pod)
 	}

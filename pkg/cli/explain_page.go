@@ -136,7 +136,8 @@ func drawPredictions(p *page, fitting []placement.Verdict) {
 	var predictions []qps.Prediction
 	for _, v := range fitting {
 		if v.Prediction != nil {
-			nodes, predictions = append(nodes, v.Node), append(predictions, *v.Prediction)
+			nodes = append(nodes, v.Node)
+			predictions = append(predictions, *v.Prediction)
 		}
 	}
 	if len(nodes) == 0 {

@@ -30,10 +30,13 @@ fully busy, and counts the minutes over 250 ms and the replica-hours. It needs n
 		Example: `  wattpack forecast backtest --load requests.csv --days 14 --report backtest.html`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Both are written so that NaN fails.
+			badSkip := !(f.skipDays >= 0)
+			badDays := cmd.Flags().Changed("days") && !(f.days > 0)
 			switch {
 			case f.load == "":
 				return usagef("give --load, the file to replay")
-			case !(f.skipDays >= 0) || cmd.Flags().Changed("days") && !(f.days > 0):
+			case badSkip || badDays:
 				return usagef("--days must be above 0, and --skip-days at least 0")
 			}
 			if err := cmp.Or(distinctFiles(f.load, f.report), writable(f.report)); err != nil {
@@ -59,7 +62,8 @@ func (a *app) backtest(ctx context.Context, f *backtestFlags) error {
 	if upTo(f.skipDays) == len(requests) {
 		return fmt.Errorf("%s spans %.3g days, and --skip-days leaves none of it", f.load, float64(len(requests))/minutesPerDay)
 	}
-	if requests = requests[upTo(f.skipDays):]; f.days > 0 {
+	requests = requests[upTo(f.skipDays):]
+	if f.days > 0 {
 		requests = requests[:upTo(f.days)]
 	}
 	results, err := backtest.Run(ctx, requests)

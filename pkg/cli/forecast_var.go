@@ -7,7 +7,11 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const mostLags, mostSteps = 50, 10_000
+// The limits of --max-lag and --steps.
+const (
+	mostLags  = 50
+	mostSteps = 10_000
+)
 
 type varOutput struct {
 	Lag      int         `json:"lag"`

@@ -22,7 +22,8 @@ func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "table|json" }
 
 func (f *format) Set(text string) error {
-	if *f = format(text); *f != formatTable && *f != formatJSON {
+	*f = format(text)
+	if *f != formatTable && *f != formatJSON {
 		return errors.New("want table or json")
 	}
 	return nil
@@ -46,7 +47,8 @@ func (a *app) print(value any, draw func(*page)) error {
 func (a *app) printError(err error, hint string) {
 	lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
-		if lines[i] = plain(strings.TrimSpace(line)); i == 0 && hint != "" {
+		lines[i] = plain(strings.TrimSpace(line))
+		if i == 0 && hint != "" {
 			lines[i] += "; " + hint
 		}
 	}

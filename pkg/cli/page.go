@@ -43,7 +43,8 @@ func wrap(text string, limit int) (lines []string) {
 		line := words[0]
 		for _, word := range words[1:] {
 			if width(line)+1+width(word) > limit {
-				lines, line = append(lines, line), word
+				lines = append(lines, line)
+				line = word
 			} else {
 				line += " " + word
 			}

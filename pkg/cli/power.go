@@ -64,7 +64,8 @@ The node must be empty, and power.mode Active. If you interrupt, the node stays 
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.fromCluster(a.nodesWithDrivers),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.cycle && (f.wattpack != "" || f.secrets != "") {
+			usesLocalFiles := f.wattpack != "" || f.secrets != ""
+			if f.cycle && usesLocalFiles {
 				return usagef("a cycle uses the installed drivers and keys, so leave out --wattpack-config and --secrets-dir")
 			}
 			if f.timeout <= 0 {
@@ -142,7 +143,8 @@ func (a *app) cycle(ctx context.Context, f *powerTestFlags, r *powerTestResult, 
 		var p page
 		r.drawChecks(&p)
 		fmt.Fprintf(a.ErrOut, "%s\nIf the wake fails, someone must press its power button. Shut %s down and wake it? [y/N] ", p.String(), r.Node)
-		if answer, err := readAnswer(ctx, bufio.NewReader(a.In)); err != nil || !isYes(answer) {
+		answer, err := readAnswer(ctx, bufio.NewReader(a.In))
+		if err != nil || !isYes(answer) {
 			return 0, errors.New("nothing was switched; answer y, or give --yes")
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/qps"
 )
 
-// readRecording returns nil for samples that have none.
+// readRecording reads the telemetry settings that a samples file was recorded with. It returns nil if they were
+// not saved.
 func readRecording(samples string) (*qps.Recording, error) {
 	path := qps.RecordingPath(samples)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
@@ -74,7 +75,8 @@ func (f *trainFlags) products(t *qps.Training) ([]outputFile, error) {
 	return files, nil
 }
 
-// plotTraining gives each class a plot of its own, because their rates differ a hundredfold.
+// plotTraining plots predicted against actual QPS. Each class has a plot of its own, because their rates differ a
+// hundredfold.
 func plotTraining(t *qps.Training, format chart.Format) ([]byte, error) {
 	const mostClasses = 100
 	if len(t.Model.Classes) > mostClasses {

@@ -73,13 +73,16 @@ func (f *qpsRecordFlags) check() (err error) {
 	}
 	// Fewer runs than levels would otherwise never reach a high load.
 	f.Levels = min(f.Levels, max(f.Runs, 2))
-	if f.Selector, err = labels.Parse(f.selector); err != nil {
+	f.Selector, err = labels.Parse(f.selector)
+	if err != nil {
 		return usagef("--selector: %v", err)
 	}
 	if f.pattern != "" {
-		if f.Pattern, err = regexp.Compile("(?m)" + f.pattern); err != nil {
+		f.Pattern, err = regexp.Compile("(?m)" + f.pattern)
+		if err != nil {
 			return usagef("--pattern: %v", err)
-		} else if f.Pattern.NumSubexp() == 0 {
+		}
+		if f.Pattern.NumSubexp() == 0 {
 			return usagef("--pattern needs a group around the number, as in 'rate: ([0-9.]+)'")
 		}
 	}
@@ -90,7 +93,8 @@ func (a *app) qpsRecord(ctx context.Context, f *qpsRecordFlags) (err error) {
 	if err := f.check(); err != nil {
 		return err
 	}
-	if f.Job, err = a.onlyJob(f.file); err != nil {
+	f.Job, err = a.onlyJob(f.file)
+	if err != nil {
 		return err
 	}
 	cluster, err := a.connect(ctx)
@@ -109,7 +113,8 @@ func (a *app) qpsRecord(ctx context.Context, f *qpsRecordFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Namespace, f.Telemetry = cmp.Or(*a.kube.Namespace, f.Job.Namespace, namespace), settings.Telemetry
+	f.Namespace = cmp.Or(*a.kube.Namespace, f.Job.Namespace, namespace)
+	f.Telemetry = settings.Telemetry
 	recorder := &record.Recorder{
 		Options: f.Options, Client: cluster.Client, Logs: record.LogsFrom(cluster.Client), Clock: clock.RealClock{},
 		Read: record.ReadFrom(cluster, state.Nodes, f.Telemetry, a.clock),

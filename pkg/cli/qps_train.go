@@ -55,7 +55,8 @@ func (f *trainFlags) check() (err error) {
 		return usagef("give the samples with --samples, and the model's file with --out")
 	}
 	if f.plot != "" {
-		if f.plotFormat, err = chart.FormatOf(f.plot); err != nil {
+		f.plotFormat, err = chart.FormatOf(f.plot)
+		if err != nil {
 			return usagef("--plot %w", err)
 		}
 	}
@@ -72,7 +73,8 @@ func (a *app) train(ctx context.Context, f *trainFlags) error {
 		return fmt.Errorf("%s: %w", f.samples, err)
 	}
 	training.Warnings = append(notes, training.Warnings...)
-	if training.Model.Recording, err = readRecording(f.samples); err != nil {
+	training.Model.Recording, err = readRecording(f.samples)
+	if err != nil {
 		return err
 	}
 	files, err := f.products(training)

@@ -54,8 +54,10 @@ func (f *recordFlags) check() error {
 		return err
 	}
 	for _, path := range []string{f.nodes, f.trace} {
-		switch old, err := os.Stat(path); {
-		case path == stdout || err == nil && !old.Mode().IsRegular():
+		old, err := os.Stat(path)
+		isSpecial := err == nil && !old.Mode().IsRegular()
+		switch {
+		case path == stdout || isSpecial:
 			return usagef("%s is not a plain file, which a recording needs as it is saved many times", path)
 		case err == nil && old.Size() > 0 && !f.force:
 			return fmt.Errorf("%s exists; name another file, or pass --force to overwrite it", path)

@@ -59,13 +59,15 @@ func (f *reportFlags) days() (days energyreport.Range, err error) {
 		}
 		return days, nil
 	}
-	if days.First, err = time.Parse(ledger.DayLayout, f.from); err != nil {
+	days.First, err = time.Parse(ledger.DayLayout, f.from)
+	if err != nil {
 		return days, usagef("--from %q is not a day such as 2026-11-09", f.from)
 	}
 	if f.to == "" {
 		return days, nil
 	}
-	if days.Last, err = time.Parse(ledger.DayLayout, f.to); err != nil {
+	days.Last, err = time.Parse(ledger.DayLayout, f.to)
+	if err != nil {
 		return days, usagef("--to %q is not a day such as 2026-11-15", f.to)
 	}
 	if days.Last.Before(days.First) {

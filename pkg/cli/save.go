@@ -55,26 +55,3 @@ func (a *app) save(files ...outputFile) error {
 	}
 	return nil
 }
-
-// distinctFiles refuses a command line on which one file would overwrite another.
-func distinctFiles(paths ...string) error {
-	for i, path := range paths {
-		for _, other := range paths[:i] {
-			if path != "" && other != "" && sameFile(path, other) {
-				return usagef("%s is named twice; give each input and output a file of its own", path)
-			}
-		}
-	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
-	}
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b
-}

@@ -94,14 +94,17 @@ type scenario struct {
 // loadScenario reads the files that the flags name, and contacts no cluster.
 func (a *app) loadScenario(ctx context.Context, f *scenarioFlags) (_ *scenario, err error) {
 	s := &scenario{}
-	if s.files, err = a.files(ctx, &f.configFlags, nil); err != nil {
+	s.files, err = a.files(ctx, &f.configFlags, nil)
+	if err != nil {
 		return nil, err
 	}
-	if s.settings, err = f.settings(s.files); err != nil {
+	s.settings, err = f.settings(s.files)
+	if err != nil {
 		return nil, err
 	}
 	// A simulation competes with no scheduler, so any profile's name will do.
-	if s.config, err = s.files.Profiles(ctx, profiles.Options{AllowDefaultScheduler: true}); err != nil {
+	s.config, err = s.files.Profiles(ctx, profiles.Options{AllowDefaultScheduler: true})
+	if err != nil {
 		return nil, err
 	}
 	if f.example() {
@@ -145,7 +148,8 @@ func (s *scenario) takeGrid(path string) (err error) {
 // takeNodes orders a file's nodes by name, and completes those that were written by hand.
 func (s *scenario) takeNodes(file *objects.Set) (err error) {
 	s.notes = slices.Clone(file.Warnings) // before Nodes warns of what is settled below
-	if s.Nodes, err = file.Nodes(); err != nil {
+	s.Nodes, err = file.Nodes()
+	if err != nil {
 		return err
 	}
 	slices.SortFunc(s.Nodes, func(a, b *v1.Node) int { return strings.Compare(a.Name, b.Name) })

@@ -88,8 +88,13 @@ func readiness(n live.NodeStatus) string {
 	return state
 }
 
+// isGuess reports whether a node's watts come from Kepler's estimate or from the generic curve.
 func isGuess(n live.NodeStatus) bool {
-	return n.Watts.Known && (n.WattsSource == telemetry.KeplerEstimate || n.WattsSource == "" && n.Curve == energy.Guessed)
+	if !n.Watts.Known {
+		return false
+	}
+	fromGenericCurve := n.WattsSource == "" && n.Curve == energy.Guessed
+	return n.WattsSource == telemetry.KeplerEstimate || fromGenericCurve
 }
 
 func power(n live.NodeStatus) string {

@@ -53,12 +53,14 @@ func drawPower(p *page, status live.Status) {
 }
 
 func powerState(n live.NodeStatus, reported apis.NodeReport) string {
-	state, why := string(n.State), cmp.Or(n.StateReason, reported.Reason)
+	state := string(n.State)
+	why := cmp.Or(n.StateReason, reported.Reason)
 	switch {
 	case n.StateLost:
 		return "its power state is lost, and it may be off; run 'wattpack wake " + n.Name + "'"
 	case reported.WouldSleep:
-		state, why = "Awake, would sleep", reported.CannotSleep
+		state = "Awake, would sleep"
+		why = reported.CannotSleep
 	}
 	if why == "" {
 		return state

@@ -52,12 +52,14 @@ func (p *page) table(columns ...column) {
 	rows := make([]string, height+len(columns[0].cells))
 	last := make([]string, len(rows))
 	if c := columns[len(columns)-1]; !c.right {
-		columns, last = columns[:len(columns)-1], c.lines(height)
+		last = c.lines(height)
+		columns = columns[:len(columns)-1]
 	}
 	for _, c := range columns {
 		full := c.width()
 		for i, cell := range c.lines(height) {
-			if padding := strings.Repeat(" ", full-width(cell)); c.right {
+			padding := strings.Repeat(" ", full-width(cell))
+			if c.right {
 				rows[i] += padding + cell + gutter
 			} else {
 				rows[i] += cell + padding + gutter
@@ -72,15 +74,18 @@ func (p *page) table(columns ...column) {
 // wideTable adds a table whose columns, where they pass the page's width, continue in
 // further tables that repeat the key.
 func (p *page) wideTable(key column, columns ...column) {
-	part, used := []column{key}, key.width()
+	part := []column{key}
+	used := key.width()
 	for _, c := range columns {
 		needs := len(gutter) + c.width()
 		if used+needs > pageWidth && len(part) > 1 {
 			p.table(part...)
 			p.gap()
-			part, used = []column{key}, key.width()
+			part = []column{key}
+			used = key.width()
 		}
-		part, used = append(part, c), used+needs
+		part = append(part, c)
+		used = used + needs
 	}
 	p.table(part...)
 }

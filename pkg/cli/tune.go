@@ -53,14 +53,16 @@ Without --nodes and --trace it runs on the built-in example.`,
 	flags.IntVar(&f.evaluations, "evaluations", 96, "Try at most this `NUMBER` of sets of weights")
 	flags.Func("max-wait", "Limit the mean wait to this `DURATION` (default that of the starting weights, plus 1s)", func(text string) error {
 		limit, err := time.ParseDuration(text)
-		if f.maxWait = &limit; err != nil || limit < 0 {
+		f.maxWait = &limit
+		if err != nil || limit < 0 {
 			return errors.New("want a time such as 10s")
 		}
 		return nil
 	})
 	flags.Func("min-deadlines-met", "Meet at least this `PERCENT` of deadlines (default as many as the starting weights do)", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-		if f.minMet = new(percent / 100); err == nil && percent > 1 && percent <= 100 {
+		f.minMet = new(percent / 100)
+		if err == nil && percent > 1 && percent <= 100 {
 			return nil
 		}
 		return errors.New("want a percentage above 1, such as 99.9")
@@ -118,39 +120,6 @@ func (f *tuneFlags) output(r *tune.Result, notes []string) *tuneOutput {
 		out.Notes = append(out.Notes, "Some pods fit no node; wattpack simulate names them.")
 	}
 	return out
-}
-
-func (o *tuneOutput) draw(p *page, source string) {
-	p.linef("Tried %d sets of weights (%d distinct) for %s on %s. All figures are simulated.", o.Evaluations, o.Distinct, o.Profile, source)
-	p.gap()
-	plugins := slices.Sorted(maps.Keys(o.Start))
-	p.table(text("PLUGIN", plugins, func(name string) string { return name }),
-		figures("STARTING", plugins, func(name string) string { return fmt.Sprint(o.Start[name]) }),
-		figures("TUNED", plugins, func(name string) string { return fmt.Sprint(o.Tuned[name]) }))
-	p.gap()
-	parts, split := []*tune.Part{&o.Tuning, &o.HeldOut}, time.Duration(o.SplitSeconds*float64(time.Second)).Round(time.Second)
-	names := map[*tune.Part]string{&o.Tuning: fmt.Sprint("tuning, to ", split), &o.HeldOut: "held out"}
-	p.table(text("PART", parts, func(t *tune.Part) string { return names[t] }),
-		figures("PODS", parts, func(t *tune.Part) string { return fmt.Sprint(t.Pods) }),
-		figures("ENERGY\nSTARTING", parts, func(t *tune.Part) string { return fmt.Sprintf("%.3f kWh", t.Start.EnergyKWh) }),
-		figures("ENERGY\nTUNED", parts, func(t *tune.Part) string { return fmt.Sprintf("%.3f kWh", t.Tuned.EnergyKWh) }),
-		figures("MEAN WAIT\nSTARTING", parts, func(t *tune.Part) string { return fmt.Sprintf("%.1f s", t.Start.MeanWaitSeconds) }),
-		figures("MEAN WAIT\nTUNED", parts, func(t *tune.Part) string { return fmt.Sprintf("%.1f s", t.Tuned.MeanWaitSeconds) }),
-		figures("MEAN WAIT\nLIMIT", parts, func(t *tune.Part) string { return fmt.Sprintf("%.1f s", t.MaxWaitSeconds) }))
-	p.gap()
-	for _, t := range parts {
-		if t.MinDeadlinesMet != nil {
-			p.linef("Deadlines met (%s): %.2f%% starting, %.2f%% tuned, %.2f%% limit.", names[t], 100**t.Start.DeadlinesMet, 100**t.Tuned.DeadlinesMet, 100**t.MinDeadlinesMet)
-		}
-	}
-	p.linef("%s", o.Verdict)
-	if o.Adopted {
-		p.linef("Wrote them to %s. To put it in the ConfigMap:", o.Out)
-		p.WriteString("\n" + o.Command + "\n")
-	} else {
-		p.linef("Wrote the starting file to %s, unchanged.", o.Out)
-	}
-	p.notes(o.Notes)
 }
 
 var bareWord = regexp.MustCompile(`^[\w./-]+$`)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,7 +83,8 @@ func (a *app) uninstall(ctx context.Context, f *uninstallFlags) error {
 	u.Force = f.force
 	u.NodesOnly = f.nodesOnly
 	r := &uninstallReport{Server: cluster.Config.Host, DryRun: f.dryRun}
-	if r.Changes, err = u.Plan(ctx); err != nil {
+	r.Changes, err = u.Plan(ctx)
+	if err != nil {
 		return err
 	}
 	if err := r.findLosses(ctx, u); err != nil {
@@ -107,10 +107,12 @@ func (r *uninstallReport) findLosses(ctx context.Context, u *uninstall.Uninstall
 	if u.NodesOnly {
 		return nil
 	}
-	if r.Workloads, err = u.Workloads(ctx); err != nil {
+	r.Workloads, err = u.Workloads(ctx)
+	if err != nil {
 		return err
 	}
-	if r.PendingPods, err = u.PendingPods(ctx); err != nil {
+	r.PendingPods, err = u.PendingPods(ctx)
+	if err != nil {
 		return err
 	}
 	r.Contents, err = u.Contents(ctx)
@@ -145,48 +147,4 @@ func (a *app) confirm(ctx context.Context, plan uninstallReport) bool {
 	fmt.Fprintf(a.ErrOut, "%s\nUninstall Wattpack from %s? [y/N] ", p.String(), plain(plan.Server))
 	answer, err := readAnswer(ctx, bufio.NewReader(a.In))
 	return err == nil && isYes(answer)
-}
-
-func (r *uninstallReport) draw(p *page) {
-	heading, are, was := "DONE", "are", "was"
-	if r.DryRun {
-		heading, are, was = "WOULD", "would be", "would be"
-	}
-	if len(r.Changes) == 0 {
-		p.linef("Nothing %s removed from %s.", was, r.Server)
-	} else {
-		p.table(
-			text(heading, r.Changes, func(c uninstall.Change) string { return c.Action }),
-			text("OBJECT", r.Changes, func(c uninstall.Change) string { return c.Object }))
-	}
-	var notes []string
-	if r.SavedTo != "" && r.SavedTo != stdout {
-		notes = append(notes, fmt.Sprintf("Your ConfigMaps (%s) %s saved in %s.", strings.Join(r.ConfigMaps, ", "), are, r.SavedTo))
-	}
-	if len(r.Scalers) > 0 {
-		notes = append(notes, fmt.Sprintf("ForecastScalers (%s) %s saved too, and deleted. Their targets keep the replicas that they have.", strings.Join(r.Scalers, ", "), are))
-	}
-	if len(r.Secrets) > 0 {
-		notes = append(notes, fmt.Sprintf("Secrets (%s) go with the namespace, and are not saved.", strings.Join(r.Secrets, ", ")))
-	}
-	if r.HelmRelease != "" {
-		notes = append(notes, fmt.Sprintf("Helm's release %s goes with the namespace, and its values are not saved.", r.HelmRelease))
-	}
-	p.notes(notes)
-	if len(r.Workloads) > 0 {
-		p.gap()
-		p.linef("Without Wattpack, new pods of these stay Pending. Running pods carry on.")
-	}
-	for _, w := range r.Workloads {
-		p.linef("%s names %s. Fix:", w.Object, w.Profile)
-		p.WriteString("    " + plain(w.Fix) + "\n") // unwrapped, to be pasted
-	}
-	if len(r.PendingPods) > 0 {
-		p.gap()
-		p.linef("Without Wattpack, these adopted pods stay Pending until they are created again.")
-	}
-	for _, w := range r.PendingPods {
-		p.linef("%s waits for %s. Fix:", w.Object, w.Profile)
-		p.WriteString("    " + plain(w.Fix) + "\n")
-	}
 }

@@ -99,7 +99,8 @@ func (a *app) wake(ctx context.Context, f *wakeFlags, names []string) error {
 	return a.printWakes(results)
 }
 
-// newWaker takes a nil cluster where the API server is out of reach.
+// newWaker returns a Waker with the drivers and keys that the flags choose. cluster is nil where the API server is
+// out of reach.
 func (a *app) newWaker(ctx context.Context, f *wakeFlags, cluster *live.Cluster) (*wake.Waker, error) {
 	settings, err := a.settings(ctx, &f.configFlags, cluster)
 	if err != nil {
@@ -128,7 +129,8 @@ func (a *app) wakeNodes(ctx context.Context, waker *wake.Waker, cluster *live.Cl
 		names = down
 	}
 	if cluster != nil {
-		a.warnOfWait(ctx, waker, cluster, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(down, name) }))
+		sleepers := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(down, name) })
+		a.warnOfWait(ctx, waker, cluster, sleepers)
 	}
 	results := []wakeResult{}
 	for i, err := range waker.All(ctx, names) {

@@ -58,7 +58,7 @@ func (a *app) wakeAndHold(ctx context.Context, f *wakeFlags, names []string) err
 	return err
 }
 
-// endHold wakes nothing.
+// endHold lets the named nodes sleep again, or every node if none is named. It wakes nothing.
 func (a *app) endHold(ctx context.Context, names []string) error {
 	cluster, err := a.connect(ctx)
 	if err != nil {

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 )
 
-// writable finds out before a long run what save would find out after it. It changes no file.
+// writable checks that output files can be written, so that a long run does not end in a failed save. It changes
+// no file.
 func writable(paths ...string) error {
 	for _, path := range paths {
 		switch old, err := os.Stat(path); {
@@ -28,4 +29,27 @@ func writable(paths ...string) error {
 		}
 	}
 	return nil
+}
+
+// distinctFiles refuses a command line on which one file would overwrite another.
+func distinctFiles(paths ...string) error {
+	for i, path := range paths {
+		for _, other := range paths[:i] {
+			if path != "" && other != "" && sameFile(path, other) {
+				return usagef("%s is named twice; give each input and output a file of its own", path)
+			}
+		}
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
 }

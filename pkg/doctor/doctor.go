@@ -16,7 +16,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
-// A Patient is what is to be examined.
+// A Patient is what Examine checks: a cluster, and the configuration files that apply to it.
 type Patient struct {
 	// Cluster is of no use if Unreachable is set. Local files are then still checked.
 	Cluster     *live.Cluster
@@ -104,56 +104,15 @@ func checkServer(p Patient) Finding {
 		return okf("Kubernetes %s is supported", p.Cluster.Version.GitVersion)
 	}
 	// Errors of package live end in their fix.
-	cause, fix := p.Unreachable.Error(), "use a cluster of Kubernetes 1.32 or later"
+	cause := p.Unreachable.Error()
+	fix := "use a cluster of Kubernetes 1.32 or later"
 	if i := strings.LastIndex(cause, "; "); i >= 0 {
-		cause, fix = cause[:i], cause[i+2:]
+		fix = cause[i+2:]
+		cause = cause[:i]
 	}
-	if errors.Is(p.Unreachable, live.ErrNoCluster) && (p.Files.Scheduler.Origin == live.Local || p.Files.Wattpack.Origin == live.Local) {
+	hasLocalFile := p.Files.Scheduler.Origin == live.Local || p.Files.Wattpack.Origin == live.Local
+	if errors.Is(p.Unreachable, live.ErrNoCluster) && hasLocalFile {
 		return warning(cause+", so only files are checked", fix)
 	}
 	return failure(cause, fix)
-}
-
-// checkFiles returns nil for a file that is not valid.
-func (r *Report) checkFiles(ctx context.Context, files live.Files, options profiles.Options) (*profiles.Config, *apis.Configuration) {
-	config, err := files.Profiles(ctx, options)
-	r.addFile(files.Scheduler, err)
-	settings, err := files.Settings()
-	r.addFile(files.Wattpack, err)
-	return config, settings
-}
-
-func (r *Report) addFile(file live.File, err error) {
-	if invalid := (*live.InvalidError)(nil); errors.As(err, &invalid) {
-		r.add("configuration", failure(file.String()+" is not valid", file.Remedy(), strings.Split(invalid.Faults.Error(), "\n")...))
-	} else if file.Origin != live.Shipped {
-		r.add("configuration", okf("%s is valid", file))
-	}
-}
-
-func (r *Report) checkInstall(ctx context.Context, p Patient, in *install, config *profiles.Config) {
-	const notInstalled = "Wattpack is not installed"
-	switch {
-	case in.removed && in.byHelm:
-		r.add("install", failure(notInstalled, helmReinstall))
-		return
-	case in.removed:
-		r.add("install", failure(notInstalled, reinstall))
-		return
-	case !in.configured && !in.hasPrograms():
-		r.add("install", failure(notInstalled, applyAll))
-		return
-	}
-	if !in.configured {
-		r.add("install", failure("ConfigMap "+apis.ConfigMapName+" is missing", applyAll))
-	}
-	for _, program := range in.programs {
-		r.add("install", program.checkPods())
-	}
-	r.add("rbac", checkRights(ctx, p.Cluster.Client, in)...)
-	for _, program := range in.programs {
-		if namespace, name := program.lease(config); name != "" && program.installed() {
-			r.add("leases", checkLease(ctx, p, program, namespace, name))
-		}
-	}
 }

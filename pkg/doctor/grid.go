@@ -17,7 +17,8 @@ import (
 // staleForecast is twice the longest time between two calls to a provider.
 const staleForecast = 2 * time.Hour
 
-// checkGrid reads what the controller has recorded, and calls no provider. It is silent if none is configured.
+// checkGrid checks that each configured forecast is fresh. It reads what the controller has recorded, and calls no
+// provider.
 func checkGrid(ctx context.Context, configMaps corev1.ConfigMapInterface, settings *apis.Configuration, now time.Time) (findings []Finding) {
 	if settings.Grid == (apis.Grid{}) {
 		return nil

@@ -19,7 +19,7 @@ const (
 	helmEdit  = "correct config or schedulerConfig in Helm's values or, under existingConfigMap, run '" + live.EditConfig + "'"
 )
 
-func isHelms(object metav1.Object) bool {
+func isManagedByHelm(object metav1.Object) bool {
 	return object.GetAnnotations()["meta.helm.sh/release-name"] != ""
 }
 

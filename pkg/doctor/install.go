@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -17,8 +16,8 @@ import (
 
 	"github.com/wattpack/wattpack/manifests"
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/live"
 	"github.com/wattpack/wattpack/pkg/objects"
+	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
 const (
@@ -75,7 +74,7 @@ func readInstall(ctx context.Context, client kubernetes.Interface) (*install, er
 		return nil, err
 	}
 	in := &install{shipped: shipped, configured: err == nil}
-	in.byHelm = in.configured && isHelms(config)
+	in.byHelm = in.configured && isManagedByHelm(config)
 	for _, deployment := range objects.OfType[*appsv1.Deployment](shipped) {
 		p, err := readProgram(ctx, client, deployment.Name)
 		if err != nil {
@@ -83,7 +82,7 @@ func readInstall(ctx context.Context, client kubernetes.Interface) (*install, er
 		}
 		in.programs = append(in.programs, p)
 		if p.installed() {
-			in.byHelm = isHelms(p.deployment)
+			in.byHelm = isManagedByHelm(p.deployment)
 		}
 	}
 	if in.configured && !in.hasPrograms() {
@@ -117,7 +116,7 @@ func readProgram(ctx context.Context, client kubernetes.Interface, name string) 
 	})}, nil
 }
 
-// containers is empty for a nil install, which is one that could not be read.
+// containers returns those of the installed Deployments. The install may be nil, if it could not be read.
 func (in *install) containers() (containers []v1.Container) {
 	for _, p := range ptr.Deref(in, install{}).programs {
 		if p.installed() {
@@ -141,49 +140,29 @@ func (in *install) replacesDefaultScheduler() bool {
 	})
 }
 
-func (p program) checkPods() Finding {
+func (r *Report) checkInstall(ctx context.Context, p Patient, in *install, config *profiles.Config) {
+	const notInstalled = "Wattpack is not installed"
 	switch {
-	case !p.installed():
-		return failure("Deployment "+p.name+" is missing", applyBase)
-	case ptr.Deref(p.deployment.Spec.Replicas, 1) == 0:
-		return failure(p.name+" is scaled to 0", fmt.Sprintf("run '%s scale deployment %s --replicas=1'", kubectl, p.name))
-	case len(p.pods) == 0:
-		return failure(p.name+" has no pods", fmt.Sprintf("'%s get events' says why they were not created", kubectl))
+	case in.removed && in.byHelm:
+		r.add("install", failure(notInstalled, helmReinstall))
+		return
+	case in.removed:
+		r.add("install", failure(notInstalled, reinstall))
+		return
+	case !in.configured && !in.hasPrograms():
+		r.add("install", failure(notInstalled, applyAll))
+		return
 	}
-	var troubles []string
-	var fix string
-	for _, pod := range p.pods {
-		if !podutil.IsPodReady(&pod) {
-			trouble, remedy := diagnose(&pod)
-			troubles, fix = append(troubles, pod.Name+": "+trouble), cmp.Or(fix, remedy)
+	if !in.configured {
+		r.add("install", failure("ConfigMap "+apis.ConfigMapName+" is missing", applyAll))
+	}
+	for _, program := range in.programs {
+		r.add("install", program.checkPods())
+	}
+	r.add("rbac", checkRights(ctx, p.Cluster.Client, in)...)
+	for _, program := range in.programs {
+		if namespace, name := program.lease(config); name != "" && program.installed() {
+			r.add("leases", checkLease(ctx, p, program, namespace, name))
 		}
 	}
-	ready := fmt.Sprintf("%s has %d of %s Ready", p.name, len(p.pods)-len(troubles), live.Count(len(p.pods), "pod"))
-	switch len(troubles) {
-	case 0:
-		return okf("%s", ready)
-	case len(p.pods):
-		return failure(ready, fix, troubles...)
-	}
-	return warning(ready, fix, troubles...)
-}
-
-func diagnose(pod *v1.Pod) (trouble, fix string) {
-	fix = fmt.Sprintf("'%s describe pod %s' says why", kubectl, pod.Name)
-	if pod.Spec.NodeName == "" {
-		return "not scheduled", fix
-	}
-	for _, c := range pod.Status.ContainerStatuses {
-		if c.State.Waiting == nil {
-			continue
-		}
-		switch c.State.Waiting.Reason {
-		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull":
-			fix = importImage
-		case "CrashLoopBackOff":
-			fix = fmt.Sprintf("'%s logs --previous %s' says why", kubectl, pod.Name)
-		}
-		return c.State.Waiting.Reason + " on " + pod.Spec.NodeName, fix
-	}
-	return "not Ready on " + pod.Spec.NodeName, fix
 }

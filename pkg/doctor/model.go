@@ -16,7 +16,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
-// checkModel is silent on a cluster that neither has a QPS model nor needs one.
+// checkModel checks that the QPS model is valid and covers the nodes. It is silent on a cluster that neither has
+// one nor needs one.
 func checkModel(ctx context.Context, cluster *live.Cluster, state *live.State, config *profiles.Config, settings *apis.Configuration) []Finding {
 	var labels map[string]string
 	if config != nil {

@@ -36,18 +36,18 @@ func checkPower(e powerExam) []Finding {
 	var details []string
 	can := 0
 	for _, node := range e.nodes {
-		pins := e.pins(node)
-		findings = append(findings, e.checkNode(node, pins)...)
-		if len(pins) == 0 {
+		blockers := e.lastingBlockers(node)
+		findings = append(findings, e.checkNode(node, blockers)...)
+		if len(blockers) == 0 {
 			can++
 			details = append(details, node.Name+" can sleep")
 		} else {
-			details = append(details, node.Name+" cannot: "+pins.First())
+			details = append(details, node.Name+" cannot: "+blockers.First())
 		}
 	}
 	findings = append(findings, e.checkNames()...)
 	summary := okf("power.mode is %s, and %d of %s can sleep", e.config.Mode, can, live.Count(len(e.nodes), "node"))
-	summary.Details = brief(details)
+	summary.Details = truncateDetails(details)
 	if can == 0 && e.config.Mode == apis.Active {
 		summary.Result = Warning
 		summary.Fix = "mend a reason below; docs/start/sleep.md is the guide"
@@ -73,8 +73,9 @@ func (e powerExam) checkController() (findings []Finding) {
 	return findings
 }
 
-// pins prefers the controller's answer, which rests on more facts.
-func (e powerExam) pins(node *v1.Node) guard.Blockers {
+// lastingBlockers returns what keeps a node from ever sleeping. The controller's answer comes first, since it
+// rests on more facts.
+func (e powerExam) lastingBlockers(node *v1.Node) guard.Blockers {
 	reported := guard.Blockers(e.report.Blockers[node.Name]).Lasting()
 	if text := e.report.Nodes[node.Name].CannotSleep; len(reported) == 0 && text != "" {
 		reported = guard.Blockers{{Message: text}} // an earlier release's controller gives only this
@@ -83,16 +84,17 @@ func (e powerExam) pins(node *v1.Node) guard.Blockers {
 	return append(reported, own.Lasting()...)
 }
 
-func (e powerExam) checkNode(node *v1.Node, pins guard.Blockers) (findings []Finding) {
-	name, status := node.Name, apis.PowerStatusOf(node)
+func (e powerExam) checkNode(node *v1.Node, blockers guard.Blockers) (findings []Finding) {
+	name := node.Name
+	status := apis.PowerStatusOf(node)
 	switch {
 	case apis.PowerStateLost(node, e.record.Has(name)):
 		findings = append(findings, failure("node "+name+" has lost its power state, and may be off", "run 'wattpack wake "+name+"'"))
 	case status.State == apis.Failed:
 		findings = append(findings, failure("node "+name+" failed to wake, which pauses all sleeping",
 			"mend the cause and run 'wattpack wake "+name+"', or switch it on by hand", status.Reason))
-	case status.State == apis.Asleep && len(pins) > 0:
-		findings = append(findings, failure("node "+name+" is asleep, and may not come back", "mend the cause, or switch it on by hand", pins.First()))
+	case status.State == apis.Asleep && len(blockers) > 0:
+		findings = append(findings, failure("node "+name+" is asleep, and may not come back", "mend the cause, or switch it on by hand", blockers.First()))
 	}
 	errs := e.report.Errors[name]
 	if len(errs) == 0 && status.Error != "" {
@@ -102,8 +104,8 @@ func (e powerExam) checkNode(node *v1.Node, pins guard.Blockers) (findings []Fin
 		return findings
 	}
 	fix := "check its entry under power.nodes, the Secret " + apis.PowerSecretName + " and its agent's log"
-	if i := slices.IndexFunc(pins, func(b apis.Blocker) bool { return b.Reason == guard.SuspectDrivers || b.Reason == guard.NoWayBack }); i >= 0 {
-		fix = pins[i].Fix
+	if i := slices.IndexFunc(blockers, func(b apis.Blocker) bool { return b.Reason == guard.SuspectDrivers || b.Reason == guard.NoWayBack }); i >= 0 {
+		fix = blockers[i].Fix
 	}
 	return append(findings, failure("the driver or the agent of node "+name+" has failed", fix, errs...))
 }

@@ -43,6 +43,8 @@ func (r *Report) checkTelemetry(ctx context.Context, p Patient, state *live.Stat
 func checkPrometheus(poll live.Poll, file live.File) Finding {
 	const elsewhere = "reach it another way, such as 'kubectl port-forward', and pass --prometheus-url"
 	const addon = "run 'microk8s enable observability', or " + setURL
+	// Credentials are not sent through the service proxy, nor read from an installed file's paths.
+	httpIgnored := poll.Proxied || file.Origin == live.Installed
 	switch {
 	case poll.URL == "":
 		return warning("no Prometheus is configured", addon)
@@ -55,7 +57,7 @@ func checkPrometheus(poll live.Poll, file live.File) Finding {
 		return failure("cannot reach "+poll.URL, "start Prometheus, or "+setURL, poll.Unreachable.Error())
 	case len(poll.Faults) == 0:
 		return okf("%s answers every query", poll.URL)
-	case len(prometheusOf(file).HTTP) > 0 && (poll.Proxied || file.Origin == live.Installed):
+	case len(prometheusOf(file).HTTP) > 0 && httpIgnored:
 		return warning("could not check "+poll.URL+": telemetry.prometheus.http was not applied from here",
 			"pass --wattpack-config with credentials on this machine; for a Service, also "+elsewhere, poll.Faults...)
 	}

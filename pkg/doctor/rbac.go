@@ -44,7 +44,8 @@ func checkRights(ctx context.Context, client kubernetes.Interface, in *install) 
 
 func checkAccount(ctx context.Context, client kubernetes.Interface, account string, rights []right) Finding {
 	const workers = 8
-	has, errs := make([]bool, len(rights)), make([]error, len(rights))
+	has := make([]bool, len(rights))
+	errs := make([]error, len(rights))
 	workqueue.ParallelizeUntil(ctx, workers, len(rights), func(i int) { has[i], errs[i] = allowed(ctx, client, account, rights[i]) })
 	if err := cmp.Or(append(errs, ctx.Err())...); err != nil {
 		return unchecked("the rights of "+account, err)

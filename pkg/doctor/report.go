@@ -48,19 +48,19 @@ func okf(format string, args ...any) Finding {
 }
 
 func warning(message, fix string, details ...string) Finding {
-	return Finding{Result: Warning, Message: message, Fix: fix, Details: brief(details)}
+	return Finding{Result: Warning, Message: message, Fix: fix, Details: truncateDetails(details)}
 }
 
 func failure(message, fix string, details ...string) Finding {
-	return Finding{Result: Failure, Message: message, Fix: fix, Details: brief(details)}
+	return Finding{Result: Failure, Message: message, Fix: fix, Details: truncateDetails(details)}
 }
 
-// unchecked is for a request of the doctor's own that failed, which says nothing of the install.
+// unchecked returns the warning for a check whose own request failed, which says nothing of the install.
 func unchecked(what string, err error) Finding {
 	return warning("could not check "+what, "run this again, as a cluster administrator", err.Error())
 }
 
-func brief(details []string) []string {
+func truncateDetails(details []string) []string {
 	const most = 20
 	if len(details) <= most {
 		return details

@@ -15,5 +15,5 @@ func checkSensors(snapshot *telemetry.Snapshot) []Finding {
 	if spare == nil {
 		return nil
 	}
-	return []Finding{{Result: OK, Message: "some readings of watts are not believed, but their nodes have better ones", Details: brief(spare)}}
+	return []Finding{{Result: OK, Message: "some readings of watts are not believed, but their nodes have better ones", Details: truncateDetails(spare)}}
 }

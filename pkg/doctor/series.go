@@ -20,7 +20,7 @@ func checkSeries(nodes []Node, snapshot *telemetry.Snapshot) (findings []Finding
 		message := fmt.Sprintf("some series of %s match no node", signal)
 		lacking := namesWhere(nodes, func(n Node) bool { return n.Ready && n.lacksSeries(signal) })
 		if len(lacking) == 0 {
-			findings = append(findings, Finding{Result: OK, Message: message + ", but every Ready node has its own", Details: brief(series)})
+			findings = append(findings, Finding{Result: OK, Message: message + ", but every Ready node has its own", Details: truncateDetails(series)})
 			continue
 		}
 		findings = append(findings, warning(message+", and may belong to "+live.Some(lacking), howToMatch(signal), series...))

@@ -76,26 +76,30 @@ func namesWhere(nodes []Node, holds func(Node) bool) (names []string) {
 }
 
 func checkLoad(nodes []Node, poll live.Poll) Finding {
-	blind := namesWhere(nodes, func(n Node) bool { return n.Ready && (!n.has(telemetry.CPU) || !n.has(telemetry.Memory)) })
-	if len(blind) == 0 {
+	unmeasured := namesWhere(nodes, func(n Node) bool {
+		measured := n.has(telemetry.CPU) && n.has(telemetry.Memory)
+		return n.Ready && !measured
+	})
+	if len(unmeasured) == 0 {
 		return okf("CPU and memory use are measured on every Ready node")
 	}
 	var details []string
 	if poll.MetricsAPI != nil {
 		details = append(details, fmt.Sprintf("%s: %v", telemetry.MetricsAPI, poll.MetricsAPI))
 	}
-	return warning("requests stand in for measured load on "+live.Some(blind),
+	return warning("requests stand in for measured load on "+live.Some(unmeasured),
 		"have Prometheus scrape node-exporter there, or run 'microk8s enable metrics-server'", details...)
 }
 
 func checkWatts(nodes []Node) Finding {
-	blind := namesWhere(nodes, func(n Node) bool {
-		return n.Ready && (!n.has(telemetry.Watts) || n.Signals[telemetry.Watts.String()] == telemetry.KeplerEstimate)
+	unmeasured := namesWhere(nodes, func(n Node) bool {
+		measured := n.has(telemetry.Watts) && n.Signals[telemetry.Watts.String()] != telemetry.KeplerEstimate
+		return n.Ready && !measured
 	})
-	if len(blind) == 0 {
+	if len(unmeasured) == 0 {
 		return okf("power is measured on every Ready node")
 	}
-	return warning("power is not measured on "+live.Some(blind),
+	return warning("power is not measured on "+live.Some(unmeasured),
 		"to have curves learned, have Prometheus scrape ipmi_exporter or Kepler, or tie a smart plug to its node under telemetry.prometheus.meters")
 }
 

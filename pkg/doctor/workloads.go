@@ -14,7 +14,7 @@ import (
 	"github.com/wattpack/wattpack/pkg/scheduler/profiles"
 )
 
-// profileNames is empty for a nil configuration, which is one that was not valid.
+// profileNames returns the schedulerName of each profile. config is nil if scheduler.yaml was not valid.
 func profileNames(config *profiles.Config) (names []string) {
 	if config != nil {
 		for _, profile := range config.Profiles {
@@ -24,14 +24,15 @@ func profileNames(config *profiles.Config) (names []string) {
 	return names
 }
 
-// looksOurs also catches the usual slips: watpack, watt-pack, wattpak.
+// looksOurs reports whether a schedulerName was meant for Wattpack. It catches the usual slips: watpack,
+// watt-pack, wattpak.
 func looksOurs(scheduler string) bool {
 	name := strings.NewReplacer("-", "", "_", "", "tt", "t").Replace(strings.ToLower(scheduler))
 	return strings.Contains(name, "watpa")
 }
 
-// ours returns the pods that are meant for Wattpack.
-func ours(pods []*v1.Pod, config *profiles.Config) []*v1.Pod {
+// wattpackPods returns the pods that are meant for Wattpack.
+func wattpackPods(pods []*v1.Pod, config *profiles.Config) []*v1.Pod {
 	names := profileNames(config)
 	return slices.DeleteFunc(slices.Clone(pods), func(pod *v1.Pod) bool {
 		return !slices.Contains(names, pod.Spec.SchedulerName) && !looksOurs(pod.Spec.SchedulerName)
@@ -54,7 +55,7 @@ func checkAnnotations(state *live.State, config *profiles.Config) Finding {
 		}
 	}
 	onNodes := len(ignored) > 0
-	pods := ours(state.Pods, config)
+	pods := wattpackPods(state.Pods, config)
 	for _, pod := range pods {
 		if _, problems := apis.ReadPod(pod); len(problems) > 0 {
 			ignored.Insert(fmt.Sprintf("%s: %s", workload(pod), problems))
@@ -74,20 +75,21 @@ func checkAnnotations(state *live.State, config *profiles.Config) Finding {
 
 func checkProfiles(pods []*v1.Pod, config *profiles.Config) Finding {
 	names := profileNames(config)
-	strays, waiting := sets.New[string](), false
-	for _, pod := range ours(pods, config) {
+	unserved := sets.New[string]()
+	waiting := false
+	for _, pod := range wattpackPods(pods, config) {
 		// An adopted pod's manifest names no profile, so checkAdoption has its fix.
 		if !slices.Contains(names, pod.Spec.SchedulerName) && !apis.WasAdopted(pod) {
-			strays.Insert(fmt.Sprintf("%s names %q", workload(pod), pod.Spec.SchedulerName))
+			unserved.Insert(fmt.Sprintf("%s names %q", workload(pod), pod.Spec.SchedulerName))
 			waiting = waiting || pod.Spec.NodeName == ""
 		}
 	}
 	fix := fmt.Sprintf("set schedulerName to one of %s, or add the profile to scheduler.yaml", strings.Join(names, ", "))
 	switch {
 	case waiting:
-		return failure("pods name a profile that does not exist, and will stay Pending", fix, sets.List(strays)...)
-	case len(strays) > 0:
-		return warning("pods name a profile that does not exist, so their replacements would stay Pending", fix, sets.List(strays)...)
+		return failure("pods name a profile that does not exist, and will stay Pending", fix, sets.List(unserved)...)
+	case len(unserved) > 0:
+		return warning("pods name a profile that does not exist, so their replacements would stay Pending", fix, sets.List(unserved)...)
 	}
 	return okf("no pod names a missing profile; there are %s", strings.Join(names, ", "))
 }
@@ -101,15 +103,15 @@ func checkArchitectures(state *live.State, config *profiles.Config) Finding {
 		return okf("the nodes do not differ in architecture")
 	}
 	mix := "the nodes are " + strings.Join(sets.List(kinds), " and ")
-	loose := sets.New[string]()
-	for _, pod := range ours(state.Pods, config) {
+	unconstrained := sets.New[string]()
+	for _, pod := range wattpackPods(state.Pods, config) {
 		if !apis.ConstrainsArchitecture(pod) {
-			loose.Insert(workload(pod))
+			unconstrained.Insert(workload(pod))
 		}
 	}
-	if len(loose) == 0 {
+	if len(unconstrained) == 0 {
 		return okf("%s, and every Wattpack pod says which it runs on", mix)
 	}
 	return warning(mix+", and some pods may go to any of them",
-		"unless their images are built for all, give them the nodeSelector "+v1.LabelArchStable, sets.List(loose)...)
+		"unless their images are built for all, give them the nodeSelector "+v1.LabelArchStable, sets.List(unconstrained)...)
 }

@@ -22,7 +22,8 @@ func planGPUs(settings *apis.GPUSettings, history *telemetry.History) (changes m
 		return changes, true
 	}
 	fit := energy.FitGPU(history.GPUs)
-	if fit.Known() && (hasMoved(settings.Learned.Idle, fit.Idle) || hasMoved(settings.Learned.Busy, fit.Busy)) {
+	changed := hasMoved(settings.Learned.Idle, fit.Idle) || hasMoved(settings.Learned.Busy, fit.Busy)
+	if fit.Known() && changed {
 		changes[apis.LearnedGPUWattsKey] = format(energy.Curve{energy.Watts(fit.Idle), energy.Watts(fit.Busy)})
 	}
 	return changes, fit.Known() || settings.Learned.Known()

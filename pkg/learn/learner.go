@@ -40,7 +40,8 @@ func (l *Learner) Run(ctx context.Context) {
 	for {
 		config := l.Config()
 		wait := config.Interval.Duration
-		switch err := l.round(ctx, config); {
+		err := l.round(ctx, config)
+		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
@@ -86,7 +87,8 @@ func (l *Learner) round(ctx context.Context, config apis.Learning) error {
 		changes, err := plan(node, history, config)
 		maps.Copy(changes, removals)
 		if err == nil && len(changes) > 0 {
-			if err = l.Annotate(ctx, node.Name, changes); err == nil {
+			err = l.Annotate(ctx, node.Name, changes)
+			if err == nil {
 				updated++
 			}
 		}

@@ -19,7 +19,7 @@ import (
 // history, has more to prove.
 const (
 	realChange      = 0.03
-	thinlyShownJump = 0.15
+	sparseFitChange = 0.15
 )
 
 // Reasons for having no fit, beside those of energy.FitCurve.
@@ -44,10 +44,14 @@ func plan(node *v1.Node, history telemetry.History, config apis.Learning) (map[s
 	if hostOnly {
 		history = withoutGPUs(history)
 	}
-	remeasured := info.Source != string(history.Source) || history.Source.WholeMachine() && info.WithoutGPUs != hostOnly
+	// A curve that measured something else is replaced, however close the new fit is.
+	sourceChanged := info.Source != string(history.Source)
+	gpusChanged := history.Source.WholeMachine() && info.WithoutGPUs != hostOnly
+	remeasured := sourceChanged || gpusChanged
 	fit, err := fitHistory(history, config)
 	if refusal, ok := errors.AsType[*energy.Refusal](err); ok {
-		info.Reason, info.Message = string(refusal.Reason), refusal.Message
+		info.Reason = string(refusal.Reason)
+		info.Message = refusal.Message
 		if info.Reason == before.Reason {
 			info.Message = before.Message // its figures drift with every round
 		}
@@ -66,15 +70,18 @@ func plan(node *v1.Node, history telemetry.History, config apis.Learning) (map[s
 	return changes, err
 }
 
-// fitHistory fails only with an *energy.Refusal.
+// fitHistory fits a curve to a node's history. Its error is always an *energy.Refusal, which says why there is no
+// curve.
 func fitHistory(history telemetry.History, config apis.Learning) (energy.Fit, error) {
+	unwantedEstimate := history.Source == telemetry.KeplerEstimate && !config.FromEstimates
+	unusable := history.Source == "" || unwantedEstimate
 	switch {
-	case history.Rejected != "" && (history.Source == "" || history.Source == telemetry.KeplerEstimate && !config.FromEstimates):
+	case history.Rejected != "" && unusable:
 		return energy.Fit{}, &energy.Refusal{Reason: notBelieved, Message: history.Rejected + "; check the sensor"}
 	case history.Source == "":
 		return energy.Fit{}, &energy.Refusal{Reason: noHistory,
 			Message: "Prometheus holds no watts for this node; have it scrape ipmi_exporter or Kepler, or tie a smart plug to the node under telemetry.prometheus.meters"}
-	case history.Source == telemetry.KeplerEstimate && !config.FromEstimates:
+	case unwantedEstimate:
 		return energy.Fit{}, &energy.Refusal{Reason: estimated,
 			Message: "Kepler only estimates this node's watts; set telemetry.learning.fromEstimates to learn from them anyway"}
 	}
@@ -98,7 +105,7 @@ func supersedes(fit energy.Fit, curve []float64, samples int) bool {
 		change += math.Abs(float64(fit.Curve[i])/watts-1) / float64(len(curve))
 	}
 	if 2*fit.Samples < samples {
-		return change > thinlyShownJump
+		return change > sparseFitChange
 	}
 	return change > realChange
 }

@@ -21,8 +21,8 @@ import (
 // ErrNoCluster says that nothing names a cluster, as opposed to one being out of reach.
 var ErrNoCluster = errors.New("no cluster is configured; pass --kubeconfig or set $KUBECONFIG (on MicroK8s, 'microk8s config' prints one)")
 
-// firstAnswer limits the first request, so that a cluster that is off is reported soon.
-const firstAnswer = 15 * time.Second
+// connectTimeout limits the first request, so that a cluster that is off is reported soon.
+const connectTimeout = 15 * time.Second
 
 // A Cluster is a connection to an API server.
 type Cluster struct {
@@ -35,12 +35,14 @@ type Cluster struct {
 // scheduler sets its own there. It must precede loading a scheduler.yaml.
 func Connect(ctx context.Context, config *rest.Config) (*Cluster, error) {
 	c := &Cluster{Config: rest.CopyConfig(config)}
-	c.Config.QPS, c.Config.WarningHandler = -1, rest.NoWarnings{}
+	c.Config.QPS = -1
+	c.Config.WarningHandler = rest.NoWarnings{}
 	var err error
-	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+	c.Client, err = kubernetes.NewForConfig(c.Config)
+	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w; check its certificates and keys", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, firstAnswer)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	answer, err := c.Client.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
 	if err == nil {

@@ -45,28 +45,31 @@ func (s *State) Explain(ctx context.Context, config *profiles.Config, profile st
 	}
 	e := &Explanation{Pod: pod.Namespace + "/" + pod.Name, CurrentNode: pod.Spec.NodeName, Notes: []string{}}
 	if profile == "" {
-		if profile = profileFor(pod, config); profile != pod.Spec.SchedulerName {
+		profile = profileFor(pod, config)
+		if profile != pod.Spec.SchedulerName {
 			e.notef("The pod names the scheduler %q, which is no profile of this configuration. Set schedulerName: %s to have it placed as shown.",
 				pod.Spec.SchedulerName, profile)
 		}
 	}
-	anew := pod.DeepCopy()
-	anew.Spec.NodeName, anew.Status = "", v1.PodStatus{ResourceClaimStatuses: pod.Status.ResourceClaimStatuses}
-	if anew.CreationTimestamp.IsZero() {
-		anew.CreationTimestamp = metav1.NewTime(clock.Now())
+	unbound := pod.DeepCopy()
+	unbound.Spec.NodeName = ""
+	unbound.Status = v1.PodStatus{ResourceClaimStatuses: pod.Status.ResourceClaimStatuses}
+	if unbound.CreationTimestamp.IsZero() {
+		unbound.CreationTimestamp = metav1.NewTime(clock.Now())
 	}
-	workloads := s.workloadsFor(anew)
+	workloads := s.workloadsFor(unbound)
 	placer.Fleet.SetWorkloads(workloads.Find, config.Names())
-	if e.Explanation, err = placer.Explain(ctx, profile, anew); err != nil {
+	e.Explanation, err = placer.Explain(ctx, profile, unbound)
+	if err != nil {
 		return nil, err
 	}
 	if label, consulted := DeviceLabels(config)[profile]; consulted {
-		e.noteModel(s, pod, placer.Fleet.Cycle(framework.NewCycleState(), anew).Class, label)
+		e.noteModel(s, pod, placer.Fleet.Cycle(framework.NewCycleState(), unbound).Class, label)
 	}
 	e.noteHold(pod)
-	e.noteWaiting(s, anew, clock.Now())
-	e.notePinning(s, mobility.Gather(anew, true, workloads.Find))
-	e.noteCaveats(anew, config)
+	e.noteWaiting(s, unbound, clock.Now())
+	e.notePinning(s, mobility.Gather(unbound, true, workloads.Find))
+	e.noteCaveats(unbound, config)
 	e.Notes = append(e.Notes, slices.Concat(ignoredAnnotations(s.Nodes), s.Notes)...)
 	return e, nil
 }
@@ -101,7 +104,8 @@ func distinct(objects []runtime.Object) (kept []runtime.Object) {
 	for _, object := range slices.Backward(objects) {
 		meta := object.(metav1.Object)
 		if key := fmt.Sprintf("%T %s/%s", object, meta.GetNamespace(), meta.GetName()); !seen[key] {
-			seen[key], kept = true, append(kept, object)
+			seen[key] = true
+			kept = append(kept, object)
 		}
 	}
 	return kept

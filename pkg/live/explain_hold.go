@@ -7,9 +7,11 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// noteHold gives the scheduler's own word on a held pod, since its start depends on all the others.
+// noteHold says whether a pod is held, or may be. It reads the start from the pod's condition, since the scheduler
+// chose that with all held pods in view.
 func (e *Explanation) noteHold(pod *v1.Pod) {
-	if e.Held = allowance.HoldOf(pod); e.Held != nil {
+	e.Held = allowance.HoldOf(pod)
+	if e.Held != nil {
 		e.notef("The pod wakes no node while it is held, and is shown where it would go now. To release it, annotate it with %s=0s.", apis.DeferKey)
 		return
 	}

@@ -27,7 +27,8 @@ func (e *Explanation) noteModel(s *State, pod *v1.Pod, class *qps.Class, deviceL
 	} else if workload != e.Class {
 		e.notef("The model was not trained on the workload %q, so the pod counts as %s, the class nearest in memory.", workload, e.Class)
 	}
-	unpredicted, devices := sets.New[string](), sets.New[string]()
+	unpredicted := sets.New[string]()
+	devices := sets.New[string]()
 	for _, v := range e.Nodes {
 		if v.Fits && v.Prediction == nil {
 			unpredicted.Insert(v.Node)

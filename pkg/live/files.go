@@ -60,14 +60,21 @@ func (c *Cluster) Files(ctx context.Context) (Files, error) {
 		return files, failed("read ConfigMap "+apis.ConfigMapName, err)
 	default:
 		for _, file := range []*File{&files.Scheduler, &files.Wattpack} {
-			file.Origin, file.Data = Installed, []byte(installed.Data[file.Name])
+			file.Origin = Installed
+			file.Data = []byte(installed.Data[file.Name])
 		}
 	}
 	return files, nil
 }
 
 func (f File) String() string {
-	return [...]string{Shipped: "the shipped " + f.Name, Installed: f.Name + " in ConfigMap " + apis.ConfigMapName, Local: f.Name}[f.Origin]
+	switch f.Origin {
+	case Shipped:
+		return "the shipped " + f.Name
+	case Installed:
+		return f.Name + " in ConfigMap " + apis.ConfigMapName
+	}
+	return f.Name
 }
 
 // Remedy says how to mend the file.
@@ -115,7 +122,7 @@ func (f Files) Settings() (*apis.Configuration, error) {
 	return config, nil
 }
 
-// failed words a failed request. action completes the phrase "cannot".
+// failed returns the error for a failed request, with what to do about it. action completes the phrase "cannot".
 func failed(action string, err error) error {
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("cannot %s: %w; ask for that right, or use another kubeconfig", action, err)

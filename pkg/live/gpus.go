@@ -22,7 +22,7 @@ type GPUStatus struct {
 	Model    energy.CurveSource `json:"model,omitempty"`
 }
 
-// GPUsOf returns nil for a node without GPUs. pods are those on it.
+// GPUsOf returns the status of a node's GPUs, or nil if it has none. pods are those on the node.
 func GPUsOf(node *v1.Node, pods []*v1.Pod, snapshot *telemetry.Snapshot, draw *telemetry.Draw) *GPUStatus {
 	share := gpushare.Of(node, pods, draw)
 	sample := snapshot.Node(node.Name).GPUs

@@ -42,7 +42,8 @@ func (c *Cluster) Model(ctx context.Context) (model *qps.Model, invalid, err err
 // AddModel gives a state the installed QPS model, or the reason that it cannot be had.
 func (c *Cluster) AddModel(ctx context.Context, s *State) {
 	var invalid error
-	if s.Model, invalid, s.modelFault = c.Model(ctx); invalid != nil {
+	s.Model, invalid, s.modelFault = c.Model(ctx)
+	if invalid != nil {
 		s.modelFault = fmt.Errorf("ConfigMap %s is not valid: %w", apis.ModelConfigMapName, invalid)
 	}
 }

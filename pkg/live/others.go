@@ -75,7 +75,8 @@ func (s *State) addFrom(ctx context.Context, sources []source) error {
 
 // neighbourSources serve pod affinity, and default spreading by Service and by owner.
 func (c *Cluster) neighbourSources(s *State, pod *v1.Pod) (sources []source) {
-	core, apps := c.Client.CoreV1(), c.Client.AppsV1()
+	core := c.Client.CoreV1()
+	apps := c.Client.AppsV1()
 	if hasPodAffinity(pod) || slices.ContainsFunc(s.Pods, hasPodAffinity) {
 		sources = append(sources, from("namespaces", core.Namespaces().List))
 	}
@@ -105,7 +106,8 @@ func (c *Cluster) mobilitySources(s *State) []source {
 }
 
 func (c *Cluster) ownerSources() []source {
-	core, apps := c.Client.CoreV1(), c.Client.AppsV1()
+	core := c.Client.CoreV1()
+	apps := c.Client.AppsV1()
 	return []source{
 		from("namespaces", core.Namespaces().List),
 		from("persistentvolumeclaims", core.PersistentVolumeClaims(metav1.NamespaceAll).List),
@@ -117,10 +119,14 @@ func (c *Cluster) ownerSources() []source {
 
 func hasPodAffinity(pod *v1.Pod) bool {
 	a := pod.Spec.Affinity
-	return a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil)
+	if a == nil {
+		return false
+	}
+	return a.PodAffinity != nil || a.PodAntiAffinity != nil
 }
 
-// volumeSources has every namespace's claims, because all count against a node's volume limit.
+// volumeSources returns what the volume plugins consult. It lists every namespace's claims, because all count
+// against a node's volume limit.
 func (c *Cluster) volumeSources(pod *v1.Pod) []source {
 	if !slices.ContainsFunc(pod.Spec.Volumes, mayAttach) {
 		return nil
@@ -152,7 +158,8 @@ func mayAttach(v v1.Volume) bool {
 	return v.Projected == nil && v.ConfigMap == nil && v.Secret == nil && v.DownwardAPI == nil && v.EmptyDir == nil && v.HostPath == nil
 }
 
-// deviceSources also serve extended resources, which a DRA driver may provide.
+// deviceSources returns what dynamic resource allocation consults. A pod with extended resources needs them too,
+// since a DRA driver may provide those.
 func (c *Cluster) deviceSources(pod *v1.Pod) []source {
 	if len(pod.Spec.ResourceClaims) == 0 && len(telemetry.PodResource(pod).Resource.GetScalarResources()) == 0 {
 		return nil

@@ -62,7 +62,8 @@ func StateOf(file *objects.Set, namespace string) (*State, error) {
 		return nil, err
 	}
 	s := newState(nodes, slices.DeleteFunc(pods, apis.HasEnded))
-	s.Others, s.Notes = file.Others(namespace), slices.Clone(file.Warnings)
+	s.Others = file.Others(namespace)
+	s.Notes = slices.Clone(file.Warnings)
 	return s, nil
 }
 
@@ -94,21 +95,4 @@ func list[T, L runtime.Object](ctx context.Context, page func(context.Context, m
 		return nil
 	})
 	return all, err
-}
-
-// Some joins the first few names, and counts the rest.
-func Some(names []string) string {
-	const most = 5
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
-
-// Count returns a phrase such as "1 node" or "3 nodes".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -78,7 +78,8 @@ func nodeStatus(node *v1.Node, pods []*v1.Pod, snapshot *telemetry.Snapshot) Nod
 		GPUs: GPUsOf(node, pods, snapshot, &draw),
 	}
 	power := apis.PowerStatusOf(node)
-	if n.State = power.State; n.State != apis.Awake {
+	n.State = power.State
+	if n.State != apis.Awake {
 		n.StateReason = power.Reason
 	}
 	n.DriverError = power.Error
@@ -86,12 +87,14 @@ func nodeStatus(node *v1.Node, pods []*v1.Pod, snapshot *telemetry.Snapshot) Nod
 	return n
 }
 
-// requested counts as kubectl describe does, with nothing for a pod that requests nothing.
+// requested returns the shares of a node that its pods request. As in kubectl describe, a pod without requests
+// counts for nothing.
 func requested(node *v1.Node, pods []*v1.Pod) Load {
 	var milliCPU, memory int64
 	for _, pod := range pods {
 		r := telemetry.PodResource(pod).Resource
-		milliCPU, memory = milliCPU+r.GetMilliCPU(), memory+r.GetMemory()
+		milliCPU = milliCPU + r.GetMilliCPU()
+		memory = memory + r.GetMemory()
 	}
 	has := node.Status.Allocatable
 	return Load{share(milliCPU, has.Cpu().MilliValue()), share(memory, has.Memory().Value())}

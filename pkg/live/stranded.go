@@ -19,7 +19,10 @@ const RescueStranded = "run 'wattpack wake --all', which removes the taint once 
 // ControllerIsGone reports whether the controller's Deployment is known to have been deleted.
 func (c *Cluster) ControllerIsGone(ctx context.Context) bool {
 	deployment, err := c.Client.AppsV1().Deployments(apis.Namespace).Get(ctx, controllerName, metav1.GetOptions{})
-	return apierrors.IsNotFound(err) || (err == nil && deployment.DeletionTimestamp != nil)
+	if err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	return deployment.DeletionTimestamp != nil
 }
 
 // Stranded names the nodes that have our taint, and no controller left to bring them back.

@@ -31,10 +31,10 @@ func (c *Cluster) Measure(ctx context.Context, s *State, config apis.Telemetry, 
 	poll := Poll{URL: config.Prometheus.URL}
 	connections := telemetry.Connections{Cluster: c.Client.Discovery().RESTClient()}
 	if path := proxyPath(poll.URL); path != "" {
-		brief, cancel := context.WithTimeout(ctx, config.Timeout.Duration)
+		limited, cancel := context.WithTimeout(ctx, config.Timeout.Duration)
 		defer cancel()
 		poll.Proxied = true
-		config.Prometheus.URL, connections.Transport, poll.Unreachable = c.proxy(brief, path)
+		config.Prometheus.URL, connections.Transport, poll.Unreachable = c.proxy(limited, path)
 	}
 	reader, err := telemetry.NewReader(config, connections)
 	if err != nil {

@@ -48,7 +48,7 @@ func ReadFile(path string, stdin io.Reader) ([]byte, error) {
 }
 
 func unreadable(path string, err error) error {
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %s: %w; check the path", NameOf(path), err)

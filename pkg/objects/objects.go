@@ -75,7 +75,8 @@ func (s *Set) add(document []byte, implied metav1.TypeMeta) error {
 	if err := json.Unmarshal(document, &head); err != nil {
 		return errors.New("this is not a Kubernetes object; give a manifest, or what 'kubectl get -o yaml' writes")
 	}
-	head.Kind, head.APIVersion = cmp.Or(head.Kind, implied.Kind), cmp.Or(head.APIVersion, implied.APIVersion)
+	head.Kind = cmp.Or(head.Kind, implied.Kind)
+	head.APIVersion = cmp.Or(head.APIVersion, implied.APIVersion)
 	if head.Kind == "" || head.APIVersion == "" {
 		return errors.New("apiVersion or kind is missing; give a manifest, or what 'kubectl get -o yaml' writes")
 	}

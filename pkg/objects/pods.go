@@ -66,7 +66,7 @@ func list(objects []runtime.Object) string {
 	return strings.Join(names, ", ")
 }
 
-// podOf returns nil for an object that makes no pods.
+// podOf returns a Pod itself, or a pod made from a workload's template. It returns nil for any other object.
 func podOf(object runtime.Object) *v1.Pod {
 	var template *v1.PodTemplateSpec
 	switch o := object.(type) {
@@ -92,14 +92,18 @@ func podOf(object runtime.Object) *v1.Pod {
 	if template == nil {
 		return nil
 	}
-	owner, pod := object.(metav1.Object), &v1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	pod.Name, pod.Namespace, pod.UID = nameOf(object), owner.GetNamespace(), owner.GetUID()
+	owner := object.(metav1.Object)
+	pod := &v1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Name = nameOf(object)
+	pod.Namespace = owner.GetNamespace()
+	pod.UID = owner.GetUID()
 	return pod
 }
 
 // complete does what the API server does to a new pod, short of admission.
 func complete(pod *v1.Pod, namespace string) error {
-	pod.Name, pod.Namespace = nameOf(pod), cmp.Or(pod.Namespace, namespace)
+	pod.Name = nameOf(pod)
+	pod.Namespace = cmp.Or(pod.Namespace, namespace)
 	if pod.Name == "" {
 		return errors.New("there is no name; set metadata.name")
 	}

@@ -58,7 +58,8 @@ func checkValue(value any, t reflect.Type, path *field.Path, key string) error {
 	return nil
 }
 
-// checkQuantity leaves it to the decoder to refuse what is no quantity at all.
+// checkQuantity refuses a quantity that is out of range. Text that is no quantity at all is left for the decoder
+// to refuse.
 func checkQuantity(text string, path *field.Path, key string) error {
 	limit, isResource := resourceLimits[key]
 	if !isResource {

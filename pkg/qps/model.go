@@ -155,8 +155,9 @@ func (p *Predictor) check() error {
 	return err
 }
 
-// Predict allocates nothing. An unknown temperature is taken as the hottest trained on, so
-// that a device gains nothing by a broken sensor.
+// Predict returns the workload's QPS, and the readings while it runs, from the readings before it starts. It
+// allocates nothing. An unknown temperature is taken as the hottest trained on, so that a device gains nothing by
+// a broken sensor.
 func (p *Predictor) Predict(before Readings) Prediction {
 	during := p.during(before)
 	return Prediction{before, during, p.QPS.At(secondLayerInputs(before, during))}

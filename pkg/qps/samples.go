@@ -67,7 +67,8 @@ func readings(row *table.Row, when string) Readings {
 }
 
 func (s Sample) numbers() []float64 {
-	b, d := s.Before, s.During
+	b := s.Before
+	d := s.During
 	return []float64{b.CPU, s.QPS, b.Memory, b.Temperature.Value, d.CPU, d.Memory, d.Temperature.Value}
 }
 

@@ -120,7 +120,8 @@ func (t *Training) add(samples []Sample) error {
 	return nil
 }
 
-// usable settles a temperature that only some samples have: it keeps it if most do.
+// usable returns the samples to train on, and whether temperature is an input. Where only some samples have a
+// temperature, it is kept if most do.
 func usable(samples []Sample, warn func(string, ...any)) (kept []Sample, withTemperature bool) {
 	whole := slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool {
 		return !s.Before.Temperature.Known || !s.During.Temperature.Known
@@ -137,15 +138,16 @@ func usable(samples []Sample, warn func(string, ...any)) (kept []Sample, withTem
 	}
 }
 
-// fit trains the second layer on the first's predictions, not on the measured readings,
-// because predictions are what it will be given.
+// fit trains both layers of a predictor. The second is trained on the first's predictions, not on the measured
+// readings, because predictions are what it will be given.
 func fit(samples []Sample, withTemperature bool) (*Predictor, error) {
 	var errs error
 	layer := func(inputs int, row func(Sample) (regression.Point, float64)) *regression.Polynomial {
 		d := regression.Data{Inputs: inputs}
 		for _, s := range samples {
 			x, y := row(s)
-			d.X, d.Y = append(d.X, x), append(d.Y, y)
+			d.X = append(d.X, x)
+			d.Y = append(d.Y, y)
 		}
 		p, err := regression.Select(d, regression.MaxDegree)
 		errs = cmp.Or(errs, err)
@@ -168,7 +170,8 @@ func fit(samples []Sample, withTemperature bool) (*Predictor, error) {
 	return p, errs
 }
 
-// holdOut repeats the whole fit, the choice of degrees included, on each fold.
+// holdOut measures a predictor's error by cross-validation. It repeats the whole fit, the choice of degrees
+// included, on each fold.
 func holdOut(samples []Sample, withTemperature bool) (Result, error) {
 	r := Result{Workload: samples[0].Workload, Device: samples[0].Device, Samples: len(samples)}
 	actual := make([]float64, len(samples))
@@ -184,12 +187,14 @@ func holdOut(samples []Sample, withTemperature bool) (Result, error) {
 		mean := stat.Mean(regression.Pick(actual, train), nil)
 		for _, s := range regression.Pick(samples, test) {
 			predicted := p.Predict(s.Before).QPS
-			r.Actual, r.Predicted = append(r.Actual, s.QPS), append(r.Predicted, predicted)
+			r.Actual = append(r.Actual, s.QPS)
+			r.Predicted = append(r.Predicted, predicted)
 			squares += (predicted - s.QPS) * (predicted - s.QPS)
 			baseline += (mean - s.QPS) * (mean - s.QPS)
 		}
 	}
 	n := float64(len(samples))
-	r.HeldOutError, r.BaselineError = math.Sqrt(squares/n), math.Sqrt(baseline/n)
+	r.HeldOutError = math.Sqrt(squares / n)
+	r.BaselineError = math.Sqrt(baseline / n)
 	return r, nil
 }

@@ -31,7 +31,9 @@ func LeastSquares(x, y mat.Matrix) (*mat.Dense, error) {
 	if sum := mat.Sum(x) + mat.Sum(y); math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return nil, ErrNotFinite
 	}
-	scaled, scales, column := mat.NewDense(rows, columns, nil), make([]float64, columns), make([]float64, rows)
+	scaled := mat.NewDense(rows, columns, nil)
+	scales := make([]float64, columns)
+	column := make([]float64, rows)
 	for j := range columns {
 		norm := floats.Norm(mat.Col(column, j, x), 2)
 		if norm == 0 {

@@ -74,7 +74,10 @@ func (p *powers) fill(inputs []Range, x *Point) {
 		if i < len(inputs) {
 			v = inputs[i].scale(x[i])
 		}
-		p[i][0], p[i][1], p[i][2], p[i][3] = 1, v, v*v, v*v*v
+		p[i][0] = 1
+		p[i][1] = v
+		p[i][2] = v * v
+		p[i][3] = v * v * v
 	}
 }
 
@@ -99,7 +102,8 @@ func (t Term) degree() (degree int) {
 
 // Check says why a polynomial that was read from a file cannot serve for so many inputs.
 func (p *Polynomial) Check(inputs int) error {
-	const maxTerms, maxMagnitude = 100, 1e100
+	const maxTerms = 100
+	const maxMagnitude = 1e100
 	if len(p.Inputs) != inputs || len(p.Terms) == 0 || len(p.Terms) > maxTerms {
 		return fmt.Errorf("it has %d inputs and %d terms, and needs %d and 1 to %d", len(p.Inputs), len(p.Terms), inputs, maxTerms)
 	}

@@ -26,7 +26,8 @@ func Folds(n int) iter.Seq2[[]int, []int] {
 	return func(yield func(train, test []int) bool) {
 		k := min(folds, n)
 		for fold := range k {
-			from, to := fold*n/k, (fold+1)*n/k
+			from := fold * n / k
+			to := (fold + 1) * n / k
 			if !yield(slices.Concat(order[:from], order[to:]), order[from:to]) {
 				return
 			}
@@ -61,7 +62,8 @@ func Select(d Data, maxDegree int) (*Polynomial, error) {
 	for _, c := range candidates(d, maxDegree) {
 		if e := heldOutError(d, c); least > exact && e < least*worthwhile {
 			if p, err := Fit(d, c.degree, c.inputs...); err == nil {
-				best, least = p, e
+				best = p
+				least = e
 			}
 		}
 	}

@@ -41,7 +41,11 @@ func SelectVAR(rows [][]float64, maxLag int) (*VAR, error) {
 	var best *VAR
 	for lag := 1; lag <= maxLag; lag++ {
 		model, failure := fitVAR(x.Slice(0, observations, 0, 1+lag*k), y, lag)
-		if err = cmp.Or(err, failure); failure == nil && (best == nil || model.AIC < best.AIC) {
+		if failure != nil {
+			err = cmp.Or(err, failure)
+			continue
+		}
+		if best == nil || model.AIC < best.AIC {
 			best = model
 		}
 	}
@@ -59,7 +63,8 @@ func lagged(rows [][]float64, lag int) (x, y *mat.Dense, err error) {
 		return nil, nil, ErrTooFewRows
 	}
 	k := len(rows[0])
-	x, y = mat.NewDense(len(rows)-lag, 1+lag*k, nil), mat.NewDense(len(rows)-lag, k, nil)
+	x = mat.NewDense(len(rows)-lag, 1+lag*k, nil)
+	y = mat.NewDense(len(rows)-lag, k, nil)
 	for t := lag; t < len(rows); t++ {
 		regressors(x.RawRowView(t-lag), rows[:t], lag)
 		y.SetRow(t-lag, rows[t])
@@ -84,7 +89,8 @@ func fitVAR(x mat.Matrix, y *mat.Dense, lag int) (*VAR, error) {
 	var residuals mat.Dense
 	residuals.Mul(x, b)
 	residuals.Sub(y, &residuals)
-	t, covariance := float64(observations), &mat.SymDense{}
+	t := float64(observations)
+	covariance := &mat.SymDense{}
 	covariance.SymOuterK(1/t, residuals.T())
 	logDet, _ := mat.LogDet(covariance)
 	covariance.ScaleSym(t/(t-float64(1+lag*k)), covariance)
@@ -97,7 +103,8 @@ func fitVAR(x mat.Matrix, y *mat.Dense, lag int) (*VAR, error) {
 // Forecast returns the rows expected to follow past, which must hold at least Lag.
 func (v *VAR) Forecast(past [][]float64, steps int) [][]float64 {
 	width, k := v.Coefficients.Dims()
-	rows, x := append(make([][]float64, 0, v.Lag+steps), past[len(past)-v.Lag:]...), make([]float64, width)
+	rows := append(make([][]float64, 0, v.Lag+steps), past[len(past)-v.Lag:]...)
+	x := make([]float64, width)
 	for range steps {
 		regressors(x, rows, v.Lag)
 		next := make([]float64, k)
@@ -114,7 +121,8 @@ func (v *VAR) Forecast(past [][]float64, steps int) [][]float64 {
 // Misses returns the error of one series' forecast one step ahead, for each row after the first Lag.
 func (v *VAR) Misses(rows [][]float64, series int) []float64 {
 	weights := mat.Col(nil, series, v.Coefficients)
-	x, misses := make([]float64, len(weights)), make([]float64, len(rows)-v.Lag)
+	x := make([]float64, len(weights))
+	misses := make([]float64, len(rows)-v.Lag)
 	for i := range misses {
 		regressors(x, rows[:v.Lag+i], v.Lag)
 		misses[i] = rows[v.Lag+i][series] - floats.Dot(x, weights)
@@ -129,8 +137,11 @@ func (v *VAR) Misses(rows [][]float64, series int) []float64 {
 // that stays in the level, which is 1 for differences. The variance is then that of their sum.
 func (v *VAR) Variance(steps int, carry []float64) [][]float64 {
 	_, k := v.Coefficients.Dims()
-	responses, total, variances := []*mat.Dense{}, make([]float64, k), make([][]float64, steps)
-	carried, effect := mat.NewDense(k, k, nil), mat.NewVecDense(k, nil)
+	responses := []*mat.Dense{}
+	total := make([]float64, k)
+	variances := make([][]float64, steps)
+	carried := mat.NewDense(k, k, nil)
+	effect := mat.NewVecDense(k, nil)
 	for step := range steps {
 		phi := mat.NewDense(k, k, nil)
 		for j := 0; step == 0 && j < k; j++ {
@@ -144,7 +155,8 @@ func (v *VAR) Variance(steps int, carry []float64) [][]float64 {
 		responses = append(responses, phi)
 		for j := range total {
 			effect.AddVec(carried.RowView(j), phi.RowView(j))
-			if total[j] += mat.Inner(effect, v.Covariance, effect); carry != nil {
+			total[j] += mat.Inner(effect, v.Covariance, effect)
+			if carry != nil {
 				floats.AddScaled(carried.RawRowView(j), carry[j], phi.RawRowView(j))
 			}
 		}

@@ -20,7 +20,8 @@ import (
 // maxSize is the most that a ConfigMap holds.
 const maxSize = 1 << 20
 
-// pollInterval: polling, unlike inotify, sees through the kubelet's swaps of symbolic links.
+// pollInterval is the time between reads of a file. Polling, unlike inotify, sees through the kubelet's swaps of
+// symbolic links.
 const pollInterval = time.Second
 
 // Read returns a configuration file's contents, and refuses one over 1 MiB.

@@ -23,7 +23,8 @@ func (l LastGood) Save(data []byte) error {
 // Open applies the file or, if that fails, its last good copy, and returns what it applied.
 // From then on Apply also saves that copy. With no state directory, none is kept.
 func (f *File) Open(stateDir string) ([]byte, error) {
-	lastGood, apply := LastGoodIn(stateDir, f.Name), f.Apply
+	lastGood := LastGoodIn(stateDir, f.Name)
+	apply := f.Apply
 	if stateDir != "" {
 		f.Apply = func(data []byte) error {
 			if err := apply(data); err != nil {
@@ -37,10 +38,15 @@ func (f *File) Open(stateDir string) ([]byte, error) {
 	if err == nil {
 		err = f.Apply(data)
 	}
-	if err != nil && stateDir != "" {
-		if saved, missing := Read(string(lastGood)); missing == nil && len(saved) > 0 && apply(saved) == nil {
-			return saved, nil
-		}
+	if err == nil || stateDir == "" {
+		return data, err
 	}
-	return data, err
+	saved, readErr := Read(string(lastGood))
+	if readErr != nil || len(saved) == 0 {
+		return data, err
+	}
+	if savedErr := apply(saved); savedErr != nil {
+		return data, err
+	}
+	return saved, nil
 }

@@ -40,7 +40,8 @@ func findHeader(text []byte, name string, want wanted) (*Table, error) {
 	var bestFit int
 	for number := 1; number <= maxTitleLines && len(text) > 0; number++ {
 		line, rest, _ := bytes.Cut(text, []byte("\n"))
-		if text = rest; len(line) > maxHeaderSize {
+		text = rest
+		if len(line) > maxHeaderSize {
 			return nil, fmt.Errorf("%s, line %d is over the limit of %d KiB for a header; is it a CSV file?", name, number, maxHeaderSize>>10)
 		}
 		if separatorHint.Match(line) {
@@ -55,7 +56,10 @@ func findHeader(text []byte, name string, want wanted) (*Table, error) {
 				continue
 			}
 			if best == nil || fit > bestFit {
-				best, bestFit, t.name, t.skipped = t, fit, name, number
+				best = t
+				bestFit = fit
+				t.name = name
+				t.skipped = number
 			}
 		}
 		if len(required) > 0 && bestFit == len(required) {
@@ -133,7 +137,9 @@ func (t *Table) isRepeated(column string) bool {
 
 func newReader(text []byte, separator rune) *csv.Reader {
 	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.ReuseRecord = true
 	reader.TrimLeadingSpace = separator != '\t' // or an empty cell would vanish
 	return reader
 }

@@ -70,11 +70,13 @@ func (r *Row) OptionalNumber(column string, low, high float64) apis.Maybe {
 		return apis.Maybe{}
 	}
 	v, err := strconv.ParseFloat(text, 64)
+	// A number too large for a float comes back infinite, and is reported as out of range.
+	unreadable := err != nil && !math.IsInf(v, 0)
 	switch {
 	case err != nil && strings.Contains(text, ","):
 		// 1,234 could mean either, so neither is guessed.
 		r.Failf(column, "%.40q has a decimal comma or a thousands separator; write numbers as 1234.5", text)
-	case err != nil && !math.IsInf(v, 0) || math.IsNaN(v):
+	case unreadable || math.IsNaN(v):
 		r.Failf(column, "%.40q is not a number", text)
 	case v < low || v > high:
 		r.Failf(column, "%.40s is not from %g to %g", text, low, high)

@@ -89,7 +89,7 @@ func (t *Table) Each(read func(*Row)) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if syntax := (*csv.ParseError)(nil); errors.As(err, &syntax) {
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 			return fmt.Errorf("%s, line %d: %w", t.name, t.skipped+syntax.StartLine, syntax.Err)
 		}
 		line, _ := t.reader.FieldPos(0)

@@ -11,7 +11,7 @@ import (
 
 var webhookKind = kind{"MutatingWebhookConfiguration", admissionregistrationv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")}
 
-// webhook finds what has the API server offer us new pods.
+// webhook returns the deletion of the adoption webhook's configuration.
 func (u *Uninstaller) webhook(ctx context.Context) ([]Change, error) {
 	return u.deletions(ctx, []kind{webhookKind}, "", func(object metav1.Object) bool {
 		return object.GetName() == adoption.WebhookName

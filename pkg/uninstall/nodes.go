@@ -18,7 +18,8 @@ var (
 	stateKeys   = []string{apis.PowerStatusKey, apis.ReserveKey, apis.AwakeUntilKey, apis.WayBackKey}
 )
 
-// unwantedKeys spares what was learned where the ledger and the QPS model stay too.
+// unwantedKeys returns the node annotations to remove. NodesOnly keeps the learned ones, as it keeps the ledger
+// and the QPS model.
 func (u *Uninstaller) unwantedKeys() []string {
 	if u.NodesOnly {
 		return stateKeys

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
@@ -15,32 +14,45 @@ import (
 	"github.com/wattpack/wattpack/pkg/power/wake"
 )
 
-// sleepers wakes every node while the agents and the Secret are still there to do it.
+// sleepers returns the change that wakes every sleeping node. It must run while the agents and the Secret are
+// still there.
 func (u *Uninstaller) sleepers(ctx context.Context) ([]Change, error) {
 	names, err := wake.Down(ctx, u.client)
 	if len(names) == 0 {
 		return nil, err
 	}
-	return []Change{{"wake", "Node " + live.Some(names), func(ctx context.Context) error {
-		config := apis.DefaultConfiguration()
-		if installed, err := u.client.CoreV1().ConfigMaps(apis.Namespace).Get(ctx, apis.ConfigMapName, metav1.GetOptions{}); err == nil {
-			// On a broken file the agents may still wake nodes, by the last good one.
-			if loaded, err := apis.LoadConfiguration([]byte(installed.Data[apis.WattpackFile])); err == nil {
-				config = loaded
-			}
+	wakeThem := func(ctx context.Context) error { return u.wakeNodes(ctx, names) }
+	return []Change{{"wake", "Node " + live.Some(names), wakeThem}}, nil
+}
+
+// wakeNodes wakes the named nodes. With Force, one that stays off only loses its taint.
+func (u *Uninstaller) wakeNodes(ctx context.Context, names []string) error {
+	config := u.installedConfiguration(ctx)
+	waker := &wake.Waker{Client: u.client, Config: &config.Power, Secrets: wake.SecretsOf(ctx, u.client), Patience: u.timeout}
+	var failures error
+	for i, err := range waker.All(ctx, names) {
+		if err != nil && u.Force && ctx.Err() == nil {
+			err = u.untaint(ctx, names[i])
 		}
-		waker := &wake.Waker{Client: u.client, Config: &config.Power, Secrets: wake.SecretsOf(ctx, u.client), Patience: u.patience}
-		var failures error
-		for i, err := range waker.All(ctx, names) {
-			if err != nil && u.Force && ctx.Err() == nil {
-				err = u.untaint(ctx, names[i])
-			}
-			if err != nil && !apierrors.IsNotFound(err) {
-				failures = errors.Join(failures, fmt.Errorf("%s: %w (switch it on by hand, or %s to leave it off)", names[i], err, u.howToForce()))
-			}
+		if err != nil && !apierrors.IsNotFound(err) {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w (switch it on by hand, or %s to leave it off)", names[i], err, u.howToForce()))
 		}
-		return failures
-	}}}, nil
+	}
+	return failures
+}
+
+// installedConfiguration returns wattpack.yaml, or the defaults if that is missing or broken.
+// The agents may then still wake nodes, by their last good copy.
+func (u *Uninstaller) installedConfiguration(ctx context.Context) *apis.Configuration {
+	installed, err := u.client.CoreV1().ConfigMaps(apis.Namespace).Get(ctx, apis.ConfigMapName, metav1.GetOptions{})
+	if err != nil {
+		return apis.DefaultConfiguration()
+	}
+	config, err := apis.LoadConfiguration([]byte(installed.Data[apis.WattpackFile]))
+	if err != nil {
+		return apis.DefaultConfiguration()
+	}
+	return config
 }
 
 // howToForce spells the command out for NodesOnly, whose error is read in the log of Helm's hook.
@@ -59,22 +71,4 @@ func (u *Uninstaller) untaint(ctx context.Context, name string) error {
 		}
 		return err
 	})
-}
-
-// agents deletes their namespace. Each restores its CPU's frequency as it exits.
-func (u *Uninstaller) agents(ctx context.Context) ([]Change, error) {
-	return u.deletions(ctx, []kind{{"Namespace", v1.SchemeGroupVersion.WithResource("namespaces")}}, "", func(object metav1.Object) bool {
-		return object.GetName() == apis.AgentNamespace && isOurs(object)
-	})
-}
-
-func (u *Uninstaller) agentsGone(ctx context.Context) error {
-	if left, err := u.agents(ctx); len(left) == 0 {
-		return err
-	}
-	pods, err := u.client.CoreV1().Pods(apis.AgentNamespace).List(ctx, metav1.ListOptions{})
-	if err == nil {
-		err = u.podsGone(ctx, pods.Items)
-	}
-	return errors.Join(fmt.Errorf("namespace %s is still being deleted", apis.AgentNamespace), err)
 }

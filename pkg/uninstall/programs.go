@@ -61,8 +61,8 @@ func (u *Uninstaller) programsStopped(ctx context.Context) error {
 	return u.podsGone(ctx, slices.DeleteFunc(list.Items, func(pod v1.Pod) bool { return !u.mustStop(&pod) || podutil.IsPodTerminal(&pod) }))
 }
 
-// podsGone is nil if there are none. A node that is down would never confirm that its pods
-// have ended, so those are dropped; its kubelet clears them when it returns.
+// podsGone returns nil if there are no pods, and otherwise an error that names one. It force-deletes those on a
+// node that is down, which would never confirm that they have ended; its kubelet clears them when it returns.
 func (u *Uninstaller) podsGone(ctx context.Context, pods []v1.Pod) (left error) {
 	for _, pod := range pods {
 		left = fmt.Errorf("%s has not ended", describe("Pod", &pod))

@@ -21,7 +21,8 @@ func (u *Uninstaller) addScalers(ctx context.Context, c *Contents) error {
 		return unreadable(err)
 	}
 	for _, item := range list.Items {
-		saved, annotations := unstructured.Unstructured{Object: map[string]any{"spec": item.Object["spec"]}}, item.GetAnnotations()
+		saved := unstructured.Unstructured{Object: map[string]any{"spec": item.Object["spec"]}}
+		annotations := item.GetAnnotations()
 		delete(annotations, v1.LastAppliedConfigAnnotation)
 		saved.SetGroupVersionKind(item.GroupVersionKind())
 		saved.SetNamespace(item.GetNamespace())
@@ -32,7 +33,8 @@ func (u *Uninstaller) addScalers(ctx context.Context, c *Contents) error {
 		if err != nil {
 			return err
 		}
-		c.Scalers, c.Manifest = append(c.Scalers, item.GetNamespace()+"/"+item.GetName()), fmt.Appendf(c.Manifest, "---\n%s", document)
+		c.Scalers = append(c.Scalers, item.GetNamespace()+"/"+item.GetName())
+		c.Manifest = fmt.Appendf(c.Manifest, "---\n%s", document)
 	}
 	return nil
 }

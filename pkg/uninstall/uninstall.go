@@ -44,17 +44,17 @@ type Uninstaller struct {
 	client   kubernetes.Interface
 	metadata metadata.Interface
 	dynamic  dynamic.Interface
-	patience time.Duration
+	timeout  time.Duration
 }
 
-// New returns an Uninstaller that waits up to patience for each step to take effect.
-func New(cluster *live.Cluster, patience time.Duration) (*Uninstaller, error) {
+// New returns an Uninstaller that waits up to timeout for each step to take effect.
+func New(cluster *live.Cluster, timeout time.Duration) (*Uninstaller, error) {
 	client, err := metadata.NewForConfig(cluster.Config)
 	if err != nil {
 		return nil, err
 	}
 	whole, err := dynamic.NewForConfig(cluster.Config)
-	return &Uninstaller{client: cluster.Client, metadata: client, dynamic: whole, patience: patience}, err
+	return &Uninstaller{client: cluster.Client, metadata: client, dynamic: whole, timeout: timeout}, err
 }
 
 // steps are in order. The webhook goes first, so that no pod is given to a scheduler that is ending.
@@ -124,7 +124,7 @@ func (u *Uninstaller) Run(ctx context.Context) ([]Change, error) {
 }
 
 func (u *Uninstaller) await(ctx context.Context, settle func(context.Context) error) (last error) {
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, u.patience, true, func(limited context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, u.timeout, true, func(limited context.Context) (bool, error) {
 		// A request cut short by the limit would hide what was being waited for.
 		if err := settle(limited); err == nil || last == nil || limited.Err() == nil {
 			last = err

@@ -22,7 +22,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/apis"
 )
 
-// A Workload names one of Wattpack's profiles, so its new pods will stay Pending.
+// A Workload is an object of the user's that names one of Wattpack's profiles, so that its new pods will stay
+// Pending after an uninstall.
 type Workload struct {
 	Object  string `json:"object"`
 	Profile string `json:"profile"`
@@ -35,7 +36,9 @@ func (u *Uninstaller) Workloads(ctx context.Context) ([]Workload, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	apps, batch, all := u.client.AppsV1(), u.client.BatchV1(), metav1.NamespaceAll
+	apps := u.client.AppsV1()
+	batch := u.client.BatchV1()
+	all := metav1.NamespaceAll
 	found := []Workload{}
 	for _, pages := range []*pager.ListPager{
 		paged(apps.Deployments(all).List), paged(apps.StatefulSets(all).List), paged(apps.DaemonSets(all).List),
@@ -43,7 +46,8 @@ func (u *Uninstaller) Workloads(ctx context.Context) ([]Workload, error) {
 	} {
 		err := pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: "!" + nodejob.RoleKey}, func(object runtime.Object) error {
 			w := workloadOf(object.(metav1.Object))
-			if strings.HasPrefix(w.Profile, "wattpack") || w.Profile != "" && slices.Contains(custom, w.Profile) {
+			isCustomProfile := w.Profile != "" && slices.Contains(custom, w.Profile)
+			if strings.HasPrefix(w.Profile, "wattpack") || isCustomProfile {
 				found = append(found, w)
 			}
 			return nil
@@ -84,10 +88,11 @@ func (u *Uninstaller) profiles(ctx context.Context) (names []string, err error) 
 	return names, nil
 }
 
-// workloadOf is zero for an object that will need no scheduler again, or whose owner is listed in its place.
+// workloadOf returns an object's profile, and the fix that frees it from Wattpack. The result is zero for an
+// object that will need no scheduler again, or whose owner is listed in its place.
 func workloadOf(object metav1.Object) Workload {
 	owner := metav1.GetControllerOfNoCopy(object)
-	if owner != nil && (owner.APIVersion == "apps/v1" || owner.APIVersion == "batch/v1" && owner.Kind == "Job") {
+	if owner != nil && isListedKind(owner) {
 		return Workload{}
 	}
 	patched := func(kind, path string, spec *v1.PodSpec) Workload {
@@ -124,6 +129,13 @@ func workloadOf(object metav1.Object) Workload {
 	return Workload{}
 }
 
+// isListedKind reports whether an owner is of a kind that Workloads lists in place of what it owns.
+func isListedKind(owner *metav1.OwnerReference) bool {
+	isJob := owner.APIVersion == "batch/v1" && owner.Kind == "Job"
+	return owner.APIVersion == "apps/v1" || isJob
+}
+
 func endsJob(c batchv1.JobCondition) bool {
-	return c.Status == v1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
+	final := c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed
+	return final && c.Status == v1.ConditionTrue
 }

@@ -123,7 +123,8 @@ func (c *Certificates) sync(ctx context.Context) error {
 	return err
 }
 
-// renewIfDue also replaces a certificate from the future, as a machine makes whose clock is then set back.
+// renewIfDue issues a certificate if there is none, or the newest is near its end. It also replaces one from the
+// future, which is left when a machine's clock is set back.
 func (c *Certificates) renewIfDue() error {
 	now := c.Clock.Now()
 	if c.newest != nil && now.After(c.newest.Leaf.NotBefore) && now.Before(c.newest.Leaf.NotAfter.Add(-renewal)) {

@@ -64,7 +64,8 @@ func (a *Adopter) Handle(ctx context.Context, request admission.Request) admissi
 	return response
 }
 
-// review asks the API server and no cache, which could still show a Lease that has been released.
+// review decides on one pod, and returns the answer for the API server. It reads no cache, which could still show
+// a Lease that has been released.
 func (a *Adopter) review(ctx context.Context, request admission.Request) (adoption.Outcome, admission.Response, error) {
 	var pod v1.Pod
 	if err := json.Unmarshal(request.Object.Raw, &pod); err != nil {
@@ -104,8 +105,8 @@ func (a *Adopter) offer(ctx context.Context) (*adoption.Offer, error) {
 	return adoption.FreshOffer(lease, a.Clock.Now()), nil
 }
 
-// adopt compares two encodings of our own. Compared with the request, the patch would
-// remove any field that is newer than this program.
+// adopt returns the patch that gives a pod a profile. It compares two encodings of our own: compared with the
+// request, the patch would remove any field that is newer than this program.
 func adopt(pod *v1.Pod, profile string) (admission.Response, error) {
 	before, err := json.Marshal(pod)
 	if err != nil {

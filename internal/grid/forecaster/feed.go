@@ -90,7 +90,7 @@ func (f feed) begin(now time.Time) {
 
 func (f feed) fail(err error, now time.Time) {
 	f.calls.Error = err.Error()
-	if refusal := (*provider.Refusal)(nil); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
 		f.calls.NotBefore = now.Add(min(max(refusal.RetryAfter, spacing), longestWait))
 	}
 }

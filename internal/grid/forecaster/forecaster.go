@@ -89,7 +89,8 @@ func (f *Forecaster) Step(ctx context.Context) error {
 	feeds := f.feeds(record)
 	changed := record.Damage != nil
 	for _, feed := range feeds {
-		changed = feed.followEdit() || changed
+		edited := feed.followEdit()
+		changed = changed || edited
 	}
 	if changed {
 		err = record.Store(ctx, f.ConfigMaps)
@@ -112,9 +113,9 @@ func (f *Forecaster) refresh(ctx context.Context, record *published.Record, feed
 	if err := record.Store(ctx, f.ConfigMaps); err != nil {
 		return err
 	}
-	brief, cancel := context.WithTimeout(ctx, f.Timeout)
+	limited, cancel := context.WithTimeout(ctx, f.Timeout)
 	defer cancel()
-	answer, err := feed.provider.Forecast(brief, now)
+	answer, err := feed.provider.Forecast(limited, now)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

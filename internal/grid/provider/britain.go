@@ -79,7 +79,8 @@ type britishTime struct{ time.Time }
 
 func (t *britishTime) UnmarshalJSON(data []byte) error {
 	var err error
-	if t.Time, err = time.Parse(`"`+britishLayout+`"`, string(data)); err != nil {
+	t.Time, err = time.Parse(`"`+britishLayout+`"`, string(data))
+	if err != nil {
 		err = t.Time.UnmarshalJSON(data)
 	}
 	t.Time = t.UTC()

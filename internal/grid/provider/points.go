@@ -44,7 +44,8 @@ func (q quantity) forecast(source string, points []point, now time.Time) (grid.F
 		if i+1 < len(points) {
 			step = min(points[i+1].at.Sub(p.at), longestStep)
 		}
-		from, to := p.at.UTC(), p.at.UTC().Add(step)
+		from := p.at.UTC()
+		to := p.at.UTC().Add(step)
 		if p.value == nil || !to.After(now) || from.After(now.Add(grid.Horizon)) {
 			continue
 		}

@@ -17,7 +17,7 @@ const (
 	Key  = "forecast.json"
 )
 
-// Read returns an empty outlook until the controller has published one.
+// Read returns the published forecasts. They are empty until the controller has published one.
 func Read(ctx context.Context, client kubernetes.Interface) (grid.Outlook, error) {
 	record, err := Load(ctx, client.CoreV1().ConfigMaps(apis.Namespace))
 	if err != nil {

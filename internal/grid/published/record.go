@@ -47,7 +47,7 @@ type Record struct {
 	object *v1.ConfigMap
 }
 
-// Load returns an empty record until the controller has stored one.
+// Load reads the ConfigMap. The record is empty until the controller has stored one.
 func Load(ctx context.Context, configMaps corev1.ConfigMapInterface) (*Record, error) {
 	object, err := configMaps.Get(ctx, Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

@@ -29,7 +29,9 @@ const (
 // Hold uses a percentage of every CPU that the process may use, and keeps memory resident,
 // until ctx ends.
 func Hold(ctx context.Context, cpuPercent float64, memoryBytes int64, out io.Writer) error {
-	if !(cpuPercent >= 0 && cpuPercent <= 100) || memoryBytes < 0 || memoryBytes > maxMemory {
+	validCPU := cpuPercent >= 0 && cpuPercent <= 100
+	validMemory := memoryBytes >= 0 && memoryBytes <= maxMemory
+	if !validCPU || !validMemory {
 		return fmt.Errorf("want a CPU percentage from 0 to 100, and from 0 to %d bytes", int64(maxMemory))
 	}
 	if _, ok := threadTime(); !ok {
@@ -50,15 +52,16 @@ func Hold(ctx context.Context, cpuPercent float64, memoryBytes int64, out io.Wri
 	return nil
 }
 
-// burn counts the CPU time that its thread gets, not the time for which it spins. Like a
-// service with steady traffic, it then wants the same work done whoever else is running.
+// burn keeps one thread busy for a share of the time. It counts the CPU time that the thread gets, not the time
+// for which it spins, so that like a service with steady traffic it does the same work whoever else is running.
 func burn(ctx context.Context, share float64) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	used, _ := threadTime()
 	account := account{share: share, at: time.Now(), used: used}
 	for ctx.Err() == nil {
-		if used, _ = threadTime(); account.owes(time.Now(), used) {
+		used, _ = threadTime()
+		if account.owes(time.Now(), used) {
 			spin()
 		} else {
 			time.Sleep(period)
@@ -73,9 +76,13 @@ type account struct {
 	used, debt time.Duration
 }
 
+// owes brings the account up to date, and reports whether the thread is behind its share.
 func (a *account) owes(now time.Time, used time.Duration) bool {
-	a.debt = min(a.debt+time.Duration(a.share*float64(now.Sub(a.at)))-(used-a.used), maxDebt)
-	a.at, a.used = now, used
+	due := time.Duration(a.share * float64(now.Sub(a.at)))
+	spent := used - a.used
+	a.debt = min(a.debt+due-spent, maxDebt)
+	a.at = now
+	a.used = used
 	return a.debt > 0
 }
 

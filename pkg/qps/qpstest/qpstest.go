@@ -17,7 +17,9 @@ import (
 func Samples(workload string, memoryGB float64, device string, peak float64) []qps.Sample {
 	samples := make([]qps.Sample, 64)
 	for i := range samples {
-		cpu, memory, temperature := float64(i%4*20), float64(i/4%4*20), float64(40+i/16*10)
+		cpu := float64(i % 4 * 20)
+		memory := float64(i / 4 % 4 * 20)
+		temperature := float64(40 + i/16*10)
 		samples[i] = qps.Sample{
 			Workload: workload, MemoryGB: memoryGB, Device: device,
 			Before: qps.Readings{CPU: cpu, Memory: memory, Temperature: apis.Known(temperature)},

@@ -30,7 +30,8 @@ type file struct {
 func openFile(path string, recording qps.Recording, notef func(string, ...any)) (*file, error) {
 	f := &file{path: path, columns: qps.Columns()}
 	info, err := os.Stat(path)
-	fresh := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
+	empty := err == nil && info.Size() == 0
+	fresh := empty || errors.Is(err, fs.ErrNotExist)
 	if fresh {
 		err = f.write(encode(f.columns))
 	} else {
@@ -39,16 +40,17 @@ func openFile(path string, recording qps.Recording, notef func(string, ...any)) 
 	if err != nil {
 		return nil, err
 	}
-	if err := f.claim(recording, notef); err != nil || fresh {
+	if err := f.saveRecording(recording, notef); err != nil || fresh {
 		return f, err
 	}
-	return f, f.adopt(notef)
+	return f, f.matchColumns(notef)
 }
 
-// claim notes how readings are taken, unless the samples held were taken otherwise.
-func (f *file) claim(recording qps.Recording, notef func(string, ...any)) error {
+// saveRecording notes how readings are taken, unless the samples held were taken otherwise.
+func (f *file) saveRecording(recording qps.Recording, notef func(string, ...any)) error {
 	path := qps.RecordingPath(f.path)
-	switch data, err := os.ReadFile(path); {
+	data, err := os.ReadFile(path)
+	switch {
 	case len(f.held) == 0:
 	case errors.Is(err, fs.ErrNotExist):
 		notef("There is no %s, so the samples held are taken to have the present telemetry settings.", path)
@@ -64,16 +66,16 @@ func (f *file) claim(recording qps.Recording, notef func(string, ...any)) error 
 		}
 		return nil
 	}
-	data, err := json.MarshalIndent(recording, "", "  ")
+	data, err = json.MarshalIndent(recording, "", "  ")
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, append(data, '\n'), 0o644)
 }
 
-// adopt takes on the file's own columns, and converts a file that comma-separated UTF-8
+// matchColumns takes on the file's own columns, and converts a file that comma-separated UTF-8
 // rows cannot extend.
-func (f *file) adopt(notef func(string, ...any)) error {
+func (f *file) matchColumns(notef func(string, ...any)) error {
 	data, err := os.ReadFile(f.path)
 	if err != nil {
 		return err
@@ -84,7 +86,10 @@ func (f *file) adopt(notef func(string, ...any)) error {
 	}
 	f.columns = slices.Concat(t.Columns, slices.DeleteFunc(qps.Columns(), t.Has))
 	first, _, _ := bytes.Cut(data, []byte("\n"))
-	if bytes.Count(first, []byte(",")) == len(f.columns)-1 && len(f.columns) == len(t.Columns) && !bytes.ContainsRune(data, 0) {
+	commaSeparated := bytes.Count(first, []byte(",")) == len(f.columns)-1
+	hasEveryColumn := len(f.columns) == len(t.Columns)
+	isUTF16 := bytes.ContainsRune(data, 0)
+	if commaSeparated && hasEveryColumn && !isUTF16 {
 		if bytes.HasSuffix(data, []byte("\n")) {
 			return f.write(nil)
 		}
@@ -92,7 +97,7 @@ func (f *file) adopt(notef func(string, ...any)) error {
 	}
 	rows := [][]string{f.columns}
 	err = t.Each(func(row *table.Row) {
-		rows = append(rows, f.cells(func(column string) string { return inert(row.Optional(column)) }))
+		rows = append(rows, f.cells(func(column string) string { return escapeCell(row.Optional(column)) }))
 	})
 	if err != nil {
 		return err
@@ -104,8 +109,9 @@ func (f *file) adopt(notef func(string, ...any)) error {
 	return atomicfile.Write(f.path, encode(rows...), 0o644)
 }
 
-// inert keeps text from becoming a formula, and a negative number a number.
-func inert(cell string) string {
+// escapeCell makes a cell safe to write, so that no spreadsheet takes it for a formula. A negative number stays a
+// number.
+func escapeCell(cell string) string {
 	if _, err := strconv.ParseFloat(cell, 64); err == nil {
 		return cell
 	}

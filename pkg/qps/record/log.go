@@ -34,7 +34,8 @@ func QPS(log string, pattern *regexp.Regexp) (float64, error) {
 		if found := p.FindAllStringSubmatch(log, -1); found != nil {
 			text := found[len(found)-1][1]
 			rate, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-			if err != nil || !(rate >= 0 && rate <= 1e12) {
+			inRange := rate >= 0 && rate <= 1e12
+			if err != nil || !inRange {
 				return 0, fmt.Errorf("the log gives %.40q as its QPS, which is no rate; give a --pattern whose first group is a plain number", text)
 			}
 			return rate, nil

@@ -30,9 +30,11 @@ type Grade struct{ CPU, Memory float64 }
 // Memory rises and falls within a round, is mirrored in the next and then shifts, so that
 // the two are uncorrelated and a fit can tell their effects apart.
 func Grades(runs, levels int) []Grade {
-	grades, top := make([]Grade, runs), levels-1
+	grades := make([]Grade, runs)
+	top := levels - 1
 	for i := range grades {
-		cpu, round := i%levels, i/levels
+		cpu := i % levels
+		round := i / levels
 		memory := 2 * ((cpu + round/2) % levels)
 		if memory > top {
 			memory = 2*top + 1 - memory
@@ -51,7 +53,8 @@ type room struct {
 	cpu, memory float64
 }
 
-// roomOn leaves the workload its memory under the ceiling too.
+// roomOn returns how much load may be added to a node. It keeps back the workload's memory, which must fit under
+// the ceiling too.
 func roomOn(node *v1.Node, idle qps.Readings, memoryGB float64) room {
 	need := 100 * memoryGB * apis.GB / max(node.Status.Capacity.Memory().AsApproximateFloat64(), 1)
 	return room{idle, max(ceiling-idle.CPU, 0), max(ceiling-idle.Memory-need, 0)}

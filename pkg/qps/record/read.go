@@ -16,7 +16,7 @@ import (
 // Read returns a node's present sample, or an error if that lacks CPU or memory.
 type Read func(ctx context.Context, node string) (*telemetry.Sample, error)
 
-// ReadFrom reads as the scheduler does, but with a new reader each time: one that is kept
+// ReadFrom returns a Read that measures as the scheduler does. It makes a new reader each time: one that is kept
 // bridges a gap with its last value, which here belongs to another load.
 func ReadFrom(cluster *live.Cluster, nodes []*v1.Node, config apis.Telemetry, clock clock.PassiveClock) Read {
 	return func(ctx context.Context, node string) (*telemetry.Sample, error) {

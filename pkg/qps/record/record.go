@@ -25,8 +25,8 @@ import (
 	"github.com/wattpack/wattpack/pkg/qps"
 )
 
-// patience is how many runs in a row may fail on a node before it is given up.
-const patience = 3
+// maxFailuresInARow is how many runs in a row may fail on a node before it is given up.
+const maxFailuresInARow = 3
 
 // Options say what to record. They are the flags of `wattpack qps record`.
 type Options struct {
@@ -72,8 +72,8 @@ type Summary struct {
 	Failures []string `json:"failures"`
 }
 
-// A lane is the runs that one node makes.
-type lane struct {
+// A nodeQueue is the runs that one node makes.
+type nodeQueue struct {
 	node   *v1.Node
 	device string
 	room   room
@@ -94,15 +94,16 @@ func (r *Recorder) Record(ctx context.Context, nodes []*v1.Node) (Summary, error
 	if err != nil {
 		return r.summary, err
 	}
-	if r.file, err = openFile(r.Out, qps.RecordingOf(&r.Telemetry), r.sayf); err != nil {
+	r.file, err = openFile(r.Out, qps.RecordingOf(&r.Telemetry), r.sayf)
+	if err != nil {
 		return r.summary, err
 	}
 	r.announce(devices)
 	var all sync.WaitGroup
 	for _, d := range devices {
 		all.Go(func() {
-			for _, l := range r.lanes(ctx, d) {
-				all.Go(func() { r.work(ctx, l) })
+			for _, q := range r.queues(ctx, d) {
+				all.Go(func() { r.work(ctx, q) })
 			}
 		})
 	}
@@ -110,16 +111,16 @@ func (r *Recorder) Record(ctx context.Context, nodes []*v1.Node) (Summary, error
 	return r.summary, nil
 }
 
-// lanes clears a device's nodes, reads their own load, and deals out the runs that remain.
-func (r *Recorder) lanes(ctx context.Context, d device) (lanes []*lane) {
+// queues clears a device's nodes, reads their own load, and deals out the runs that remain.
+func (r *Recorder) queues(ctx context.Context, d device) (queues []*nodeQueue) {
 	held := r.file.samplesOf(r.Workload, d.name)
-	lanes = make([]*lane, len(d.nodes))
+	queues = make([]*nodeQueue, len(d.nodes))
 	var all sync.WaitGroup
 	for i, node := range d.nodes {
 		all.Go(func() {
 			err := r.jobs().Sweep(ctx, node.Name)
 			if err == nil && len(held) < r.Runs {
-				lanes[i], err = r.newLane(ctx, node, d.name)
+				queues[i], err = r.newQueue(ctx, node, d.name)
 			}
 			if err != nil && !errors.Is(err, context.Canceled) {
 				r.failf("%s is left out: %v", node.Name, err)
@@ -127,17 +128,18 @@ func (r *Recorder) lanes(ctx context.Context, d device) (lanes []*lane) {
 		})
 	}
 	all.Wait()
-	if lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return l == nil }); len(lanes) == 0 {
+	queues = slices.DeleteFunc(queues, func(q *nodeQueue) bool { return q == nil })
+	if len(queues) == 0 {
 		return nil
 	}
-	for i, grade := range lanes[0].room.remaining(Grades(r.Runs, r.Levels), held) {
-		l := lanes[i%len(lanes)]
-		l.grades = append(l.grades, grade)
+	for i, grade := range queues[0].room.remaining(Grades(r.Runs, r.Levels), held) {
+		q := queues[i%len(queues)]
+		q.grades = append(q.grades, grade)
 	}
-	return lanes
+	return queues
 }
 
-func (r *Recorder) newLane(ctx context.Context, node *v1.Node, device string) (*lane, error) {
+func (r *Recorder) newQueue(ctx context.Context, node *v1.Node, device string) (*nodeQueue, error) {
 	// Asking at once spares the user a wait for metrics that are not there.
 	if _, err := r.Read(ctx, node.Name); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
@@ -149,30 +151,31 @@ func (r *Recorder) newLane(ctx context.Context, node *v1.Node, device string) (*
 	if idle.CPU > ceiling || idle.Memory > ceiling {
 		return nil, fmt.Errorf("CPU is at %.0f%% and memory at %.0f%%, which leaves no room under %d%%; choose a quieter node with --selector", idle.CPU, idle.Memory, ceiling)
 	}
-	return &lane{node: node, device: device, room: roomOn(node, idle, r.memoryGB())}, nil
+	return &nodeQueue{node: node, device: device, room: roomOn(node, idle, r.memoryGB())}, nil
 }
 
-func (r *Recorder) work(ctx context.Context, l *lane) {
-	start, failures := r.Clock.Now(), 0
-	for i := 0; i < len(l.grades) && ctx.Err() == nil; i++ {
-		run := fmt.Sprintf("%s, run %d of %d", l.node.Name, i+1, len(l.grades))
-		sample, err := r.measure(ctx, l, l.grades[i])
+func (r *Recorder) work(ctx context.Context, q *nodeQueue) {
+	start := r.Clock.Now()
+	failures := 0
+	for i := 0; i < len(q.grades) && ctx.Err() == nil; i++ {
+		run := fmt.Sprintf("%s, run %d of %d", q.node.Name, i+1, len(q.grades))
+		sample, err := r.measure(ctx, q, q.grades[i])
 		if err == nil {
 			err = r.file.add(sample)
 		}
 		if err == nil {
 			failures = 0
-			r.recorded(run, sample, r.Clock.Since(start)/time.Duration(i+1)*time.Duration(len(l.grades)-i-1))
+			r.recorded(run, sample, r.Clock.Since(start)/time.Duration(i+1)*time.Duration(len(q.grades)-i-1))
 		} else if ctx.Err() == nil {
 			failures++
 			r.failf("%s: %v", run, err)
 		}
-		if err := r.jobs().Sweep(ctx, l.node.Name); err != nil {
+		if err := r.jobs().Sweep(ctx, q.node.Name); err != nil {
 			r.failf("%v", err)
 			return
 		}
-		if failures == patience {
-			r.sayf("%s is given up after %d failures in a row.", l.node.Name, patience)
+		if failures == maxFailuresInARow {
+			r.sayf("%s is given up after %d failures in a row.", q.node.Name, maxFailuresInARow)
 			return
 		}
 	}

@@ -19,35 +19,37 @@ func (r *Recorder) jobs() *nodejob.Runner {
 }
 
 // measure makes one run. It leaves its Jobs for the caller to sweep.
-func (r *Recorder) measure(ctx context.Context, l *lane, grade Grade) (s qps.Sample, err error) {
-	s = qps.Sample{Workload: r.Workload, Device: l.device, MemoryGB: r.memoryGB()}
-	background, err := r.startLoad(ctx, l, grade)
+func (r *Recorder) measure(ctx context.Context, q *nodeQueue, grade Grade) (s qps.Sample, err error) {
+	s = qps.Sample{Workload: r.Workload, Device: q.device, MemoryGB: r.memoryGB()}
+	background, err := r.startLoad(ctx, q, grade)
 	if err != nil {
 		return s, err
 	}
-	if s.Before, err = r.settled(ctx, l.node.Name); err != nil {
+	s.Before, err = r.settled(ctx, q.node.Name)
+	if err != nil {
 		return s, err
 	}
 	if s.Before.CPU > threshold || s.Before.Memory > threshold {
 		return s, fmt.Errorf("CPU is at %.0f%% and memory at %.0f%%, and the limit is %d%%; record while the node is quiet", s.Before.CPU, s.Before.Memory, threshold)
 	}
-	if s.During, s.QPS, err = r.runWorkload(ctx, l.node.Name); err != nil {
+	s.During, s.QPS, err = r.runWorkload(ctx, q.node.Name)
+	if err != nil {
 		return s, err
 	}
 	return s, r.jobs().Await(ctx, background, "last", r.window(), func(s v1.ContainerState) bool { return s.Running != nil })
 }
 
-func (r *Recorder) startLoad(ctx context.Context, l *lane, grade Grade) (*nodejob.Task, error) {
-	pods, err := r.jobs().PodsOn(ctx, l.node.Name)
+func (r *Recorder) startLoad(ctx context.Context, q *nodeQueue, grade Grade) (*nodejob.Task, error) {
+	pods, err := r.jobs().PodsOn(ctx, q.node.Name)
 	if err != nil {
 		return nil, err
 	}
-	cpu := grade.CPU * l.room.cpu
-	memory := int64(grade.Memory * l.room.memory / 100 * l.node.Status.Capacity.Memory().AsApproximateFloat64())
-	template := nodejob.Load(r.Image, cpu, memory, nodejob.LoadRequests(l.node, append(pods, r.workloadPod()), cpu, memory))
+	cpu := grade.CPU * q.room.cpu
+	memory := int64(grade.Memory * q.room.memory / 100 * q.node.Status.Capacity.Memory().AsApproximateFloat64())
+	template := nodejob.Load(r.Image, cpu, memory, nodejob.LoadRequests(q.node, append(pods, r.workloadPod()), cpu, memory))
 	template.Spec.Tolerations = r.Job.Spec.Template.Spec.Tolerations
 	template.Spec.ImagePullSecrets = r.Job.Spec.Template.Spec.ImagePullSecrets
-	return r.jobs().StartLoad(ctx, nodejob.Pinned(RoleLoad, l.node.Name, template, 2*nodejob.StartLimit+2*r.window()+r.Timeout))
+	return r.jobs().StartLoad(ctx, nodejob.Pinned(RoleLoad, q.node.Name, template, 2*nodejob.StartLimit+2*r.window()+r.Timeout))
 }
 
 func (r *Recorder) runWorkload(ctx context.Context, node string) (during qps.Readings, rate float64, err error) {
@@ -56,7 +58,8 @@ func (r *Recorder) runWorkload(ctx context.Context, node string) (during qps.Rea
 		return during, 0, err
 	}
 	started := r.Clock.Now()
-	if during, err = r.settled(ctx, node); err != nil {
+	during, err = r.settled(ctx, node)
+	if err != nil {
 		return during, 0, err
 	}
 	needed := r.Clock.Since(started)
