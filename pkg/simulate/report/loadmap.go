@@ -99,8 +99,8 @@ func paint(frames []simulate.Frame, order []int, horizon float64) image.Image {
 			nodes := order[y*len(order)/rows : (y+1)*len(order)/rows]
 			var load, awake float64
 			for _, node := range nodes {
-				load = load + float64(frames[i].Load[node])
-				awake = awake + float64(frames[i].Awake[node])
+				load += float64(frames[i].Load[node])
+				awake += float64(frames[i].Awake[node])
 			}
 			picture.SetNRGBA(x, y, shade(load/float64(len(nodes)), awake/float64(len(nodes))))
 		}

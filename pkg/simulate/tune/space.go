@@ -53,7 +53,7 @@ func newSpace(c *profiles.Config, profile string) (*space, error) {
 		if weight, on := weights[name]; on {
 			s.plugins = append(s.plugins, name)
 			s.start[name] = weight
-			sum = sum + int64(weight)
+			sum += int64(weight)
 		}
 	}
 	if len(s.plugins) < 2 {
