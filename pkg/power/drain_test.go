@@ -218,3 +218,12 @@ func TestADrainEndsWhenReplacementsComeBackToTheNode(t *testing.T) {
 	w.expect("Abort old")
 	w.require(web.Ready == 2, "a replica is lost")
 }
+
+func TestANodeWhoseDrainWouldPayIsSaidToWaitItsTurn(t *testing.T) {
+	w, _ := drainable(t, server("next", wasteful))
+	w.deploy(replica("api", 1), "next", "next", "to")
+	w.round()
+	w.expect("Drain next")
+	w.round()
+	w.expectReason("from", "waits its turn")
+}

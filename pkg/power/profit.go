@@ -44,6 +44,9 @@ func (r *round) evaluate(from, with *candidate, reschedule func(*candidate) *Pod
 	}
 	m.profit = wattHours(saved, r.Config.Drain.Payback.Duration) - cost
 	m.whyNot = "moving its pods would not repay itself within power.drain.payback"
+	if m.profit > 0 {
+		m.whyNot = "it is worth draining, and waits its turn"
+	}
 	return m
 }
 
