@@ -14,8 +14,8 @@ const (
 	// helmReinstall keeps the configuration that helm uninstall left, which a plain install would replace.
 	helmReinstall = "in Wattpack's repository, run 'helm install wattpack charts/wattpack -n " + apis.Namespace +
 		" --set existingConfigMap=" + apis.ConfigMapName + "', with your components; that keeps your configuration"
-	// reinstall is for a configuration that Helm does not hold, which either way of installing may have left.
-	reinstall = "run 'microk8s enable wattpack' or, without the addon, " + helmReinstall
+	// reinstall is for a configuration that Helm does not hold, which any way of installing may have left.
+	reinstall = "run 'microk8s enable wattpack'. With kustomize: " + applyBase + ". With Helm: " + helmReinstall
 	helmEdit  = "correct config or schedulerConfig in Helm's values or, under existingConfigMap, run '" + live.EditConfig + "'"
 )
 

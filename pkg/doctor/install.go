@@ -86,7 +86,7 @@ func readInstall(ctx context.Context, client kubernetes.Interface) (*install, er
 		}
 	}
 	if in.configured && !in.hasPrograms() {
-		in.removed = in.byHelm || schedulerAccountIsGone(ctx, client)
+		in.removed = schedulerAccountIsGone(ctx, client)
 	}
 	return in, nil
 }

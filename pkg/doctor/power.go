@@ -91,7 +91,7 @@ func (e powerExam) checkNode(node *v1.Node, blockers guard.Blockers) (findings [
 	case apis.PowerStateLost(node, e.record.Has(name)):
 		findings = append(findings, failure("node "+name+" has lost its power state, and may be off", "run 'wattpack wake "+name+"'"))
 	case status.State == apis.Failed:
-		findings = append(findings, failure("node "+name+" failed to wake, which pauses all sleeping",
+		findings = append(findings, failure("node "+name+" failed to stop or wake, which pauses all sleeping",
 			"mend the cause and run 'wattpack wake "+name+"', or switch it on by hand", status.Reason))
 	case status.State == apis.Asleep && len(blockers) > 0:
 		findings = append(findings, failure("node "+name+" is asleep, and may not come back", "mend the cause, or switch it on by hand", blockers.First()))

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +58,7 @@ func TestWhatARemovalLeavesIsNotABrokenInstall(t *testing.T) {
 	}{
 		"microk8s disable":                      {nil, "microk8s enable wattpack"},
 		"helm uninstall with existingConfigMap": {nil, "helm install"},
+		"deleting all but the ConfigMap":        {nil, applyBase},
 		"helm uninstall":                        {map[string]string{"meta.helm.sh/release-name": "wattpack"}, "helm install"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -79,11 +81,14 @@ func TestWhatARemovalLeavesIsNotABrokenInstall(t *testing.T) {
 
 func TestAnInstallThatLostItsDeploymentsIsBroken(t *testing.T) {
 	account := &v1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: apis.Namespace, Name: schedulerName}}
-	report := examineObjects(t, append(leftovers(t, nil), account)...)
-	for _, f := range report.Findings {
-		if f.Message == "Deployment "+schedulerName+" is missing" && f.Fix == applyBase {
-			return
+	for fix, annotations := range map[string]map[string]string{
+		applyBase:   nil,
+		helmUpgrade: {"meta.helm.sh/release-name": "wattpack"},
+	} {
+		report := examineObjects(t, append(leftovers(t, annotations), account)...)
+		namesIt := func(f Finding) bool { return f.Message == "Deployment "+schedulerName+" is missing" && f.Fix == fix }
+		if !slices.ContainsFunc(report.Findings, namesIt) {
+			t.Errorf("no finding names the missing Deployment, with the fix %q: %+v", fix, report.Findings)
 		}
 	}
-	t.Errorf("no finding names the missing Deployment: %+v", report.Findings)
 }
