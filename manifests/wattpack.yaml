@@ -1,4 +1,4 @@
-# Edits take effect by themselves. docs/reference/configuration.md lists every setting.
+# Edits take effect by themselves. docs/reference/settings.md lists every setting.
 apiVersion: config.wattpack.io/v1alpha1
 kind: WattpackConfiguration
 telemetry:

@@ -44,7 +44,8 @@ type Power struct {
 	MaxIdleCPUPercent float64 `json:"maxIdleCPUPercent"`
 	// MinOnTime is how long a woken node stays on at least.
 	MinOnTime Duration `json:"minOnTime"`
-	// MinOffTime is how long a node stays off at least, unless a pending pod needs it.
+	// MinOffTime is how long a node stays off before it is woken for headroom, or to replace another. Pending pods, holds
+	// and rollouts do not wait for it.
 	MinOffTime Duration `json:"minOffTime"`
 	// MaxOffTime is how long a node stays off at most, so that it gets its updates and certificates.
 	MaxOffTime Duration `json:"maxOffTime"`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	machine "github.com/wattpack/wattpack/internal/power/driver"
@@ -125,7 +126,7 @@ func (a *app) powerTest(ctx context.Context, f *powerTestFlags, name string) err
 		}
 		r.BootSeconds = bootTime.Seconds()
 	}
-	err = a.print(r, func(p *page) { r.draw(p, node.Annotations[apis.BootTimeKey]) })
+	err = a.print(r, func(p *page) { r.draw(p, annotatedBootTime(node)) })
 	if r.checkFailed() || r.CycleError != "" {
 		return errReported
 	}
@@ -169,7 +170,7 @@ func (r *powerTestResult) drawChecks(p *page) {
 	}
 }
 
-func (r *powerTestResult) draw(p *page, annotatedBootTime string) {
+func (r *powerTestResult) draw(p *page, annotation string) {
 	r.drawChecks(p)
 	p.gap()
 	switch {
@@ -179,8 +180,17 @@ func (r *powerTestResult) draw(p *page, annotatedBootTime string) {
 		p.linef("Nothing was switched.")
 	default:
 		p.linef("%s slept and woke. Its boot time is on record as %s.", r.Node, apis.Seconds(r.BootSeconds))
-		if annotatedBootTime != "" {
-			p.linef("Plans use its annotation %s=%s until you remove that.", apis.BootTimeKey, annotatedBootTime)
+		if annotation != "" {
+			p.linef("Plans use its annotation %s=%s until you remove that.", apis.BootTimeKey, annotation)
 		}
 	}
+}
+
+// annotatedBootTime returns the node's annotation if plans use it, and "" if it is missing or invalid.
+func annotatedBootTime(node *v1.Node) string {
+	settings, _ := apis.ReadNode(node)
+	if !settings.BootSeconds.Known {
+		return ""
+	}
+	return node.Annotations[apis.BootTimeKey]
 }

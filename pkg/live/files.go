@@ -82,7 +82,7 @@ func (f File) Remedy() string {
 	if f.Origin == Installed {
 		return "correct it with '" + EditConfig + "'"
 	}
-	return "correct the file (docs/reference/configuration.md lists every setting)"
+	return "correct the file (docs/reference/settings.md lists every setting)"
 }
 
 // An InvalidError is a file that the scheduler would refuse.

@@ -12,7 +12,7 @@ import (
 
 // This file sees a drain through, one step a round. search.go and sleep.go begin them.
 
-// SettleTime lets a pod that a scheduler was already binding show up, before power is cut.
+// SettleTime is the least time from tainting a node to asking it to stop. It lets a pod that a scheduler was already binding show up.
 const SettleTime = 5 * time.Second
 
 // continueDrains takes the next step of each drain, unless this round has released its node.

@@ -23,8 +23,7 @@ type Observation struct {
 	Heard time.Time
 	// Watched is when we began to listen. Heard is zero if nothing has been heard since.
 	Watched time.Time
-	// Occupied says that it holds a pod other than its DaemonSet and static ones, or must
-	// for another reason not be stopped after all.
+	// Occupied says that a stop request must be withdrawn: the node has gained a workload pod, or any other blocker.
 	Occupied bool
 	// Bystander is another node that was not meant to go down, and has since this one was switched.
 	Bystander *v1.Node

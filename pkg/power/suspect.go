@@ -96,8 +96,8 @@ func suspectFromBystander(s apis.PowerStatus, o *Observation, t *apis.Timeouts) 
 }
 
 // BystanderOf returns one of the nodes that went down just after a node with this status was
-// switched off, or nil. awake holds the nodes that we have not stopped.
-func BystanderOf(s apis.PowerStatus, awake []*v1.Node, t *apis.Timeouts) *v1.Node {
+// switched off, or nil. notReady holds nodes that are down although we have not stopped them.
+func BystanderOf(s apis.PowerStatus, notReady []*v1.Node, t *apis.Timeouts) *v1.Node {
 	// The control plane takes about as long as we do to call a node silent.
 	noticed := t.Silence.Duration + min(t.Grace.Duration, time.Minute)
 	var until time.Time
@@ -110,7 +110,7 @@ func BystanderOf(s apis.PowerStatus, awake []*v1.Node, t *apis.Timeouts) *v1.Nod
 		return nil
 	}
 	from := cmp.Or(s.Sent, s.Cut)
-	for _, node := range awake {
+	for _, node := range notReady {
 		// A node that is joining, or that its owner has cordoned, is NotReady for reasons of its own.
 		if node.Spec.Unschedulable || node.CreationTimestamp.After(from) {
 			continue

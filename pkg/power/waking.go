@@ -70,7 +70,7 @@ func comeBack(s apis.PowerStatus, o *Observation, t *apis.Timeouts) apis.PowerSt
 	case s.State == apis.Failed:
 		// Someone may have pressed its button, so its next sleep is a trial again.
 		s.Proven = false
-		return enter(backOff(s, o.Now), apis.Awake, o.Now, "it came back after a failed wake")
+		return enter(backOff(s, o.Now), apis.Awake, o.Now, "it came back after a failed stop or wake")
 	case o.rebootedSince(s):
 		return enter(leaveAlone(s, o.Now, handsOff), apis.Awake, o.Now, "someone switched it on")
 	case o.DriverError != nil:

@@ -22,6 +22,8 @@
 //     has started there. The drivers are not suspect.
 //  5. Announce. The status's Sent is stored before the call, in case the plug is really this
 //     controller's own. A new leader that finds Sent takes the cut as made, and does not repeat it.
+//     If the old one died before its call, the machine stays halted on a live plug. Its wake then
+//     fails, and someone must switch the plug off and on.
 //  6. Cut. A call that fails is tried again. One that succeeds is stored as the status's Cut.
 //  7. Stay off. After the 15 s of [TimeWithoutPower] the node is Asleep, and may be woken by
 //     switching the plug on.
@@ -32,8 +34,12 @@
 //     acted yet. If it has, steps 4 to 7 go on, as the cut is the only way to start the machine again.
 //   - The node still runs 2 minutes after the request ended. It is Awake again.
 //   - The node goes silent without Accepted, or no cut succeeds. After 17 min 40 s of silence it is
-//     Failed, and its plug is left alone.
-//   - The node runs on after the cut, or another goes down with it. Its drivers are suspect: the plug
-//     is switched on again, and is not cut any more until they are edited.
+//     Failed. Its plug is not cut any more, and is switched on after each back-off.
+//   - The first cut by these drivers gets no clear answer within 2 min 40 s. The node is Failed, its
+//     drivers are suspect, and the plug is switched on.
+//   - The plug is another machine's. If that is a node, it goes down with the cut. The drivers are then
+//     suspect: the plug is switched on again, and is not cut any more until they are edited. If it is no
+//     node, nothing shows until the wake: our node stays halted and ends Failed, with suspect drivers.
+//   - The node runs on after the cut. Its drivers are suspect too.
 //   - The API server stops answering after the cut. The operator switches the plug on again.
 package switching

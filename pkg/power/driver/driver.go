@@ -1,4 +1,5 @@
-// Package driver switches machines off and on. Every call but Shutdown may be repeated.
+// Package driver switches machines off and on, for other programs. Every call but Shutdown may be repeated.
+// The controller does not use it: package internal/power/switching orders and times its calls.
 //
 // The agent's part is not here. It acts on the power state stored on a Node, so storing that
 // is the whole of a request to it.

@@ -17,7 +17,7 @@ func (r *round) carryOut(ctx, lifetime context.Context, plan power.Plan) (errs e
 		switch {
 		case !disrupts:
 			errs = errors.Join(errs, r.begin(ctx, a))
-		case r.evicting || !r.wayBackChecked(a.Node):
+		case r.anyEvictionInFlight || !r.driversChecked(a.Node):
 			// The drain waits, and times out if this lasts.
 		case a.Verb == power.Evict:
 			toEvict = append(toEvict, a)
@@ -36,9 +36,9 @@ func (r *round) begin(ctx context.Context, a power.Action) error {
 	return err
 }
 
-// wayBackChecked reports whether a draining node's drivers have just been found to work. Until
+// driversChecked reports whether a draining node's drivers have just been found to work. Until
 // then nothing is done that would have been in vain, or worse.
-func (r *round) wayBackChecked(n *power.Node) bool {
+func (r *round) driversChecked(n *power.Node) bool {
 	its := r.switches[n.Object.Name]
 	return its != nil && its.Checked(apis.PowerStatusOf(n.Object))
 }

@@ -16,7 +16,9 @@ import (
 	"github.com/wattpack/wattpack/pkg/power"
 )
 
-// This file makes the driver calls, with a last check before a shutdown and after a cut.
+// This file makes the driver calls. A Shutdown is preceded by a last check on the API server, as it
+// ends a machine that runs. A Cut is not: the agent made that check minutes ago, and has halted the
+// machine since. A Cut is followed by a check that the API server is still there.
 
 // call makes a driver call in the background. Its result reaches a later round through the Switch.
 func (r *round) call(ctx context.Context, sw *switching.Switch, call switching.Call, seen *power.Observation) {
@@ -33,9 +35,9 @@ func (r *round) call(ctx context.Context, sw *switching.Switch, call switching.C
 	})
 }
 
-// undoFatalCut switches a plug on again if the API server stopped answering after its cut, since the
-// plug may be the control plane's. It runs beside the rounds, whose requests then hang for longer
-// than the leader's Lease lasts.
+// undoFatalCut asks the API server one question after a cut, and switches the plug on again if that
+// fails for any reason, since the plug may be the control plane's. It helps only if this process
+// survives the cut. It runs beside the rounds, whose requests then hang for longer than the leader's Lease lasts.
 func (o *Operator) undoFatalCut(ctx context.Context, machine driver.Driver, name string) {
 	probe, cancel := context.WithTimeout(ctx, requestPatience/2)
 	defer cancel()

@@ -63,7 +63,7 @@ func (r *round) collectEvictions(ctx context.Context) (errs error) {
 	e.mu.Lock()
 	ended := e.ended
 	e.ended = nil
-	r.evicting = e.underWay > 0
+	r.anyEvictionInFlight = e.underWay > 0
 	e.mu.Unlock()
 	for _, one := range ended {
 		switch {

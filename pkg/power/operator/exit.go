@@ -17,7 +17,7 @@ import (
 const exitPatience = 2 * time.Second
 
 // warnOfSleepersLeft tells how to get back each node that the controller leaves out of use. It cannot
-// recordEvents a removal from a restart, so it wakes nothing.
+// tell a removal from a restart, so it wakes nothing.
 func (o *Operator) warnOfSleepersLeft(ctx context.Context) {
 	const warning = "The controller is stopping. Unless another takes over, nothing will wake this node"
 	left := slices.DeleteFunc(o.withWrites(o.lastNodes), func(n *v1.Node) bool { return !apis.HasSleepTaint(n) })

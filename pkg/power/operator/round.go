@@ -38,8 +38,8 @@ type round struct {
 	// failingFor is, by node, how long its driver's calls have all failed.
 	failingFor map[string]time.Duration
 	secrets    map[string]secretValue
-	// evicting says that earlier evictions are still under way.
-	evicting bool
+	// anyEvictionInFlight says that an earlier eviction, on any node, is still under way. All stops and new evictions wait for it.
+	anyEvictionInFlight bool
 	// problems are the controller's own faults. noSleep is the first of them that makes a stop unsafe.
 	problems []error
 	noSleep  string
@@ -51,7 +51,8 @@ type round struct {
 func (o *Operator) runRound(ctx context.Context) error {
 	r := &round{Operator: o, failingFor: map[string]time.Duration{}, secrets: map[string]secretValue{}}
 
-	// 1. Read the cluster. What cannot be read pauses sleeping, but never waking.
+	// 1. Read the cluster. A cache that has not synced, or an unreadable record of sleepers, pauses sleeping but not waking.
+	// Only if no plan can be made at all does no new wake begin. Step 2 still sees those under way through.
 	r.read(ctx)
 
 	// 2. See the nodes and pods that are under way through, in any mode and before anything is planned.

@@ -84,7 +84,7 @@ func (r *round) addStatus(s *survey, n *power.Node) {
 	n.SetStatus(status, s.Now)
 	switch status.State {
 	case apis.Failed:
-		s.NoSleep = "node " + name + " failed to wake, which pauses all sleeping"
+		s.NoSleep = "node " + name + " failed to stop or wake, which pauses all sleeping"
 	case apis.Asleep:
 		if r.config.DriversOf(name) == nil {
 			n.Summons = "its drivers were removed while it slept"
