@@ -107,7 +107,7 @@ released: ## Make COMMIT (HEAD) the release that `make compat` holds the code to
 demo: build ## Compare placements with the stock scheduler's on a local API server; KEEP=1 leaves it running
 	go run ./hack/demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-bench: ## Print simulated energy, also for the folders in SCENARIOS, and throughput beside the stock profile (30 min); BENCH_FLAGS picks parts
+bench: ## Rewrite the tables of docs/benchmarks.md and the README (20 min); BENCH_FLAGS picks parts, and SCENARIOS prints your own folders
 	go run ./hack/bench $(BENCH_FLAGS) $(SCENARIOS)
 
 bench-qps: ## Measure the QPS model's held-out error on one core of this Linux machine (90 s)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"time"
 
@@ -45,25 +44,25 @@ func (b *backlog) scenario() simulate.Scenario {
 	return s
 }
 
-func printBacklog(ctx context.Context, w io.Writer, o options) error {
-	t := newTable(fmt.Sprintf("Simulator cost with jobs queued at time 0 on %d nodes", backlogNodes),
-		fmt.Sprintf("Jobs\tProfile\tCPU s for %d\tCPU s for %d\tRatio\tPeak MB", shortBacklog, longBacklog))
+// runBacklog shows how the simulator's cost grows with the length of the queue.
+func runBacklog(ctx context.Context, o options) ([]*table, error) {
+	t := newTable("backlog", "Jobs", "Profile", cell("CPU time for %d", shortBacklog), cell("For %d", longBacklog), "Ratio", "Peak memory then")
 	for _, sizes := range []string{"one-core", "varied"} {
-		for _, p := range []policy{{Profile: wattpack}, {Profile: wattpack, Power: true}} {
+		for _, p := range []policy{packed, sleeping} {
 			var costs []outcome
 			for _, jobs := range []int{shortBacklog, longBacklog} {
 				queued := &backlog{Jobs: jobs, Varied: sizes == "varied"}
 				name := fmt.Sprintf("backlog-%s-%d", sizes, jobs)
-				cost, err := job{Replay: &replay{Scenario: name, Backlog: queued, Policy: p, Events: o.events}}.spawn(ctx)
+				cost, err := job{Replay: &replay{Scenario: scenario{Name: name}, Backlog: queued, Policy: p, Events: o.events}}.spawn(ctx)
 				if err != nil {
-					return err
+					return nil, err
 				}
 				costs = append(costs, cost)
 			}
 			short := costs[0].CPUSeconds
 			long := costs[1].CPUSeconds
-			t.add("%s\t%s\t%.2f\t%.2f\t%.1f\t%.0f", sizes, p.name(), short, long, long/short, costs[1].PeakMB)
+			t.add(sizes, p.label(), cell("%.2f s", short), cell("%.1f s", long), cell("%.1f×", long/short), cell("%.0f MB", costs[1].PeakMB))
 		}
 	}
-	return t.print(w)
+	return []*table{t}, nil
 }

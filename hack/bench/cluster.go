@@ -124,15 +124,14 @@ func (c *cluster) snapshot() *telemetry.Snapshot {
 
 // packing describes the nodes that got a pod of the burst. Watts is what those pods add, with empty nodes off.
 type packing struct {
-	Nodes           int
-	CPUShare, Watts float64
+	Nodes int
+	Watts float64
 }
 
 func (c *cluster) packing() packing {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var p packing
-	var cores, taken float64
 	for i := range c.nodes {
 		node := &c.nodes[i]
 		placed, used := c.placed[node.Name]
@@ -147,10 +146,7 @@ func (c *cluster) packing() packing {
 		if others := requested - placed.CPU; others > 1e-6 {
 			p.Watts -= float64(curve.At(usage * others / has))
 		}
-		cores += has
-		taken += requested
 	}
-	p.CPUShare = taken / cores
 	return p
 }
 

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -30,38 +28,87 @@ func (t *tightness) apply(s simulate.Scenario) {
 	}
 }
 
-func deadlineCells(got outcome) string {
-	s := got.Simulated
-	return fmt.Sprintf("%.2f%%\t%.2f\t%.3f\t%d\t%.1f", 100**s.DeadlinesMet, s.EnergyKWh, s.EnergyKWh/s.BoundKWh, s.Wakes, got.CPUSeconds)
+// runDeadlines shows how many deadlines are met while nodes sleep, and for how much energy.
+func runDeadlines(ctx context.Context, o options) ([]*table, error) {
+	scenarios, err := o.scenarios(hasDeadlines, "deadlines")
+	if err != nil {
+		return nil, err
+	}
+	var tables []*table
+	for _, s := range scenarios {
+		asGiven, err := deadlinesTable(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		varied, err := tightnessTable(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, asGiven, varied)
+	}
+	return tables, nil
 }
 
-func printDeadlines(ctx context.Context, w io.Writer, o options) error {
-	t := newTable("Deadlines (simulated), in the scenarios that have them", "Scenario\tBoot\tFactor\tHandling\tMet\tkWh\t÷ bound\tWakes\tCPU s")
-	for _, folder := range o.scenarios {
-		scenario, err := readScenario(folder)
-		if err != nil {
-			return err
+func hasDeadlines(s simulate.Scenario) bool {
+	return slices.ContainsFunc(s.Pods, func(p trace.Pod) bool { return p.Deadline > 0 })
+}
+
+// deadlinesTable keeps a scenario's own deadlines and boot times.
+func deadlinesTable(ctx context.Context, s scenario) (*table, error) {
+	replays := []replay{
+		{Scenario: s, Policy: sleepingDefault},
+		{Scenario: s, Policy: sleepingMostAllocated},
+		{Scenario: s, Policy: sleeping},
+		{Scenario: s, Policy: sleeping, NeverSlept: true},
+		{Scenario: s, Policy: sleeping, EstimateError: 0.3},
+	}
+	results, err := replayAll(ctx, replays)
+	if err != nil {
+		return nil, err
+	}
+	t := newTable("deadlines", "On "+code(s.Name), "Deadlines met", "kWh", "Times the bound")
+	for i, r := range results {
+		label := replays[i].Policy.label()
+		if replays[i].NeverSlept {
+			label += ", on nodes that have never slept"
 		}
-		if !slices.ContainsFunc(scenario.Pods, func(p trace.Pod) bool { return p.Deadline > 0 }) {
-			continue
+		if share := replays[i].EstimateError; share > 0 {
+			label += cell(", with runtimes out by up to %.0f%%", 100*share)
 		}
-		for _, boot := range []time.Duration{30 * time.Second, 2 * time.Minute} {
-			for _, factor := range []float64{1.1, 2.1, 3.1} {
-				for _, handling := range []string{"on", "off"} {
-					p := policy{Profile: wattpack, Power: true, IgnoreDeadlines: handling == "off"}
-					got, err := job{Replay: &replay{Scenario: folder, Policy: p, Tightness: &tightness{factor, boot}}}.spawn(ctx)
-					if err != nil {
-						return err
-					}
-					t.add("%s\t%s\t%.1f\t%s\t%s", scenarioName(folder), boot, factor, handling, deadlineCells(got))
-				}
+		t.add(label, shareMet(r), cell("%.2f", r.EnergyKWh)+unplacedNote(r), cell("%.2f", r.EnergyKWh/r.BoundKWh))
+	}
+	return t, nil
+}
+
+// tightnessTable varies the deadlines and boot times, with the deadlines seen and hidden.
+func tightnessTable(ctx context.Context, s scenario) (*table, error) {
+	hidden := policy{Profile: wattpack, Power: true, IgnoreDeadlines: true}
+	boots := []time.Duration{30 * time.Second, 2 * time.Minute}
+	t := newTable("tightness", "Factor")
+	for _, boot := range boots {
+		t.header = append(t.header, cell("%.0f s boot", boot.Seconds()), "Deadlines hidden")
+	}
+	for _, factor := range []float64{1.1, 2.1, 3.1} {
+		var replays []replay
+		for _, boot := range boots {
+			for _, p := range []policy{sleeping, hidden} {
+				replays = append(replays, replay{Scenario: s, Policy: p, Tightness: &tightness{Factor: factor, Boot: boot}})
 			}
 		}
-		got, err := job{Replay: &replay{Scenario: folder, Policy: policy{Profile: wattpack, Power: true}, EstimateError: 0.3}}.spawn(ctx)
+		results, err := replayAll(ctx, replays)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		t.add("%s\tits own\tits own\ton, estimates ±30%%\t%s", scenarioName(folder), deadlineCells(got))
+		row := []string{cell("%.1f", factor)}
+		for _, r := range results {
+			row = append(row, cell("%s / %.2f", shareMet(r), r.EnergyKWh))
+		}
+		t.add(row...)
 	}
-	return t.print(w)
+	return t, nil
+}
+
+func shareMet(r *simulate.Result) string {
+	share := *r.DeadlinesMet
+	return cell("%.2f%%", 100*share)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -37,31 +36,30 @@ type liveRun struct {
 	stockRate float64
 }
 
-func printLive(ctx context.Context, w io.Writer, _ options) (err error) {
+// runLive measures the schedulers' speed, and each program's memory.
+func runLive(ctx context.Context, _ options) (tables []*table, err error) {
 	tools := cmp.Or(os.Getenv("WATTPACK_TOOLS"), filepath.Join(os.Getenv("HOME"), ".cache", "wattpack"))
 	r := &liveRun{
-		bin: filepath.Join(tools, "kubernetes-"+liveRelease, "bin"),
-		speed: newTable(fmt.Sprintf("End to end: %d new pods on Kubernetes %s, with %d nodes and %d running pods", liveBurst, liveRelease, liveNodes, livePods),
-			"Program\tPods/s\tvs stock\tPods/CPU-s"),
-		memory: newTable("Memory on that cluster, once the new pods have gone", "Program\tResident MB\tHeap goal MB"),
+		bin:    filepath.Join(tools, "kubernetes-"+liveRelease, "bin"),
+		speed:  newTable("live", "Program", "Pods/s", "÷ stock", "Pods per CPU-second"),
+		memory: newTable("memory", "Program", "Resident MB", "Heap goal, MB"),
 	}
 	etcd, noEtcd := exec.LookPath("etcd")
 	apiServer, noAPIServer := exec.LookPath(filepath.Join(r.bin, "kube-apiserver"))
-	if err := errors.Join(noEtcd, noAPIServer); err != nil {
-		_, err = fmt.Fprintf(w, "\nThe part live is skipped until you run hack/install-tools.sh servers kubernetes-%s:\n%v\n", liveRelease, err)
-		return err
+	if err := cmp.Or(noEtcd, noAPIServer); err != nil {
+		return nil, fmt.Errorf("%w: %w; run hack/install-tools.sh servers kubernetes-%s", errAbsent, err, liveRelease)
 	}
 	log.Printf("Filling a cluster with %d pods...", livePods)
 	if r.Cluster, err = testcluster.Start(ctx, testcluster.External(etcd, apiServer)); err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.Stop()) }()
 	for _, step := range []func(context.Context) error{r.Install, r.fill, r.measureStock, r.measureWattpack} {
 		if err := step(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return errors.Join(r.speed.print(w), r.memory.print(w))
+	return []*table{r.speed, r.memory}, nil
 }
 
 func (r *liveRun) measureStock(ctx context.Context) error {
@@ -141,14 +139,14 @@ func (r *liveRun) timeBurst(ctx context.Context, program, profile string, metric
 	if profile != wattpack {
 		r.stockRate = rate
 	}
-	r.speed.add("%s\t%.0f\t%.2f\t%.0f", program, rate, rate/r.stockRate, liveBurst/(after.cpuSeconds-before.cpuSeconds))
+	r.speed.add(code(program), cell("%.0f", rate), cell("%.2f", rate/r.stockRate), cell("%.0f", liveBurst/(after.cpuSeconds-before.cpuSeconds)))
 	return nil
 }
 
 func (r *liveRun) addMemory(ctx context.Context, program string, metrics scrape) error {
 	used, err := metrics.consumption(ctx)
 	if err == nil {
-		r.memory.add("%s\t%.0f\t%.0f", program, used.residentBytes/1e6, used.heapGoalBytes/1e6)
+		r.memory.add(code(program), cell("%.0f", used.residentBytes/1e6), cell("%.0f", used.heapGoalBytes/1e6))
 	}
 	return err
 }

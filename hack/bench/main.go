@@ -1,16 +1,14 @@
-// Command bench prints simulated energy and measured scheduling throughput, each beside
-// the stock scheduler's. Its arguments are scenario folders, with nodes.json and trace.csv.
+// Command bench runs the benchmarks, and writes their tables into docs/benchmarks.md and README.md.
+// Its arguments, if any, are scenario folders with nodes.json and trace.csv, whose tables it only prints.
 package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,29 +21,22 @@ import (
 )
 
 type options struct {
-	parts, workloads, scenarios []string
-	clusters, profiles          []string
-	nodes                       []int
-	podsPerNode, runs           int
-	percentage                  int32
-	events, cpuProfiles         string
+	parts []string
+	// pages are the files that the tables are written into. With none, they are only printed.
+	pages []string
+	// reference is the folder of the reference data, and folders are the user's own scenarios.
+	reference string
+	folders   []string
+
+	workloads, clusters, profiles []string
+	nodes                         []int
+	podsPerNode, runs             int
+	percentage                    int32
+	events, cpuProfiles           string
 }
 
-type part struct {
-	name  string
-	print func(context.Context, io.Writer, options) error
-}
-
-var parts = []part{
-	{"energy", printEnergy},
-	{"deadlines", printDeadlines},
-	{"scaling", printScaling},
-	{"wakes", printWakes},
-	{"backlog", printBacklog},
-	{"throughput", printThroughput},
-	{"sampling", printSampling},
-	{"live", printLive},
-}
+// reshapingFlags make a run's figures differ from those that the pages describe. So does a profiler, by its cost.
+var reshapingFlags = []string{"workloads", "clusters", "profiles", "nodes", "pods-per-node", "runs", "percentage", "cpu-profiles"}
 
 func main() {
 	log.SetFlags(0)
@@ -61,23 +52,15 @@ func run(ctx context.Context) error {
 	if encoded := os.Getenv(jobVariable); encoded != "" {
 		return serve(ctx, encoded)
 	}
-	o, err := parseFlags()
+	o, err := parseFlags(os.Args[1:])
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
-	for _, p := range parts {
-		if slices.Contains(o.parts, p.name) {
-			if err := p.print(ctx, os.Stdout, o); err != nil {
-				return fmt.Errorf("%s: %w", p.name, err)
-			}
-		}
-	}
-	return nil
+	return runParts(ctx, os.Stdout, parts, o)
 }
 
-func parseFlags() (options, error) {
-	var o options
+func parseFlags(args []string) (options, error) {
+	o := options{reference: os.Getenv(referenceVariable)}
 	config, err := shipped()
 	if err != nil {
 		return o, err
@@ -86,18 +69,26 @@ func parseFlags() (options, error) {
 	for _, p := range parts {
 		names = append(names, p.name)
 	}
-	pflag.StringSliceVar(&o.parts, "parts", names, "the tables to print")
-	pflag.StringSliceVar(&o.workloads, "workloads", workloads, "the kinds of pod for throughput")
-	pflag.StringSliceVar(&o.clusters, "clusters", clusters, "how full the cluster is for throughput and sampling")
-	pflag.StringSliceVar(&o.profiles, "profiles", sides[:3], "the sides for throughput; the first is the baseline")
-	pflag.IntSliceVar(&o.nodes, "nodes", []int{50, 500, 5000}, "the cluster sizes for throughput and sampling")
-	pflag.IntVar(&o.podsPerNode, "pods-per-node", 1, "pods to place for each node")
-	pflag.IntVar(&o.runs, "runs", 3, "runs of each throughput row")
-	pflag.Int32Var(&o.percentage, "percentage", *config.PercentageOfNodesToScore, "percentageOfNodesToScore on every side (default as shipped)")
-	pflag.StringVar(&o.events, "events", "", "write each energy row's event log into this folder")
-	pflag.StringVar(&o.cpuProfiles, "cpu-profiles", "", "write each throughput row's CPU profile into this folder")
-	pflag.Parse()
-	o.scenarios = append([]string{example}, pflag.Args()...)
+	flags := pflag.NewFlagSet("bench", pflag.ExitOnError)
+	flags.StringSliceVar(&o.parts, "parts", names, "the parts to run")
+	flags.StringSliceVar(&o.pages, "pages", publishedPages, "write the tables into these files, whatever the sizes; --pages= only prints")
+	flags.StringSliceVar(&o.workloads, "workloads", workloads, "the kinds of pod for throughput and small")
+	flags.StringSliceVar(&o.clusters, "clusters", clusters, "how full the cluster is for throughput and sampling")
+	flags.StringSliceVar(&o.profiles, "profiles", []string{stockUnspread, wattpack}, "the sides for throughput; the first is the baseline")
+	flags.IntSliceVar(&o.nodes, "nodes", []int{5000}, "the cluster sizes for throughput and sampling")
+	flags.IntVar(&o.podsPerNode, "pods-per-node", 1, "pods to place for each node")
+	flags.IntVar(&o.runs, "runs", 3, "runs of each row of throughput, small and planner")
+	flags.Int32Var(&o.percentage, "percentage", *config.PercentageOfNodesToScore, "percentageOfNodesToScore on every side (default as shipped)")
+	flags.StringVar(&o.events, "events", "", "write the event logs of energy, gpus, holding and backlog into this folder")
+	flags.StringVar(&o.cpuProfiles, "cpu-profiles", "", "write each throughput row's CPU profile into this folder")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	o.folders = flags.Args()
+	reshaped := len(o.folders) > 0 || slices.ContainsFunc(reshapingFlags, flags.Changed)
+	if reshaped && !flags.Changed("pages") {
+		o.pages = nil
+	}
 	if slices.Min(append([]int{o.runs, o.podsPerNode}, o.nodes...)) < 1 || o.podsPerNode > maxPodsPerNode || o.percentage < 0 || o.percentage > 100 {
 		err = fmt.Errorf("--nodes and --runs must be at least 1, --pods-per-node from 1 to %d, and --percentage from 0 to 100", maxPodsPerNode)
 	}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wattpack/wattpack/pkg/simulate"
 )
 
@@ -42,13 +44,30 @@ func (j job) spawn(ctx context.Context) (outcome, error) {
 		return o, err
 	}
 	child := exec.CommandContext(ctx, self)
-	child.Env, child.Stderr = append(os.Environ(), jobVariable+"="+string(encoded)), os.Stderr
+	child.Env = append(os.Environ(), jobVariable+"="+string(encoded))
+	child.Stderr = os.Stderr
 	printed, err := child.Output()
 	if err != nil {
 		return o, fmt.Errorf("running %s: %w", encoded, err)
 	}
 	err = json.Unmarshal(printed, &o)
 	return o, err
+}
+
+// inParallel does work on each input, one for each core at a time, and returns the results in order.
+// It is for work whose time is not reported.
+func inParallel[In, Out any](ctx context.Context, inputs []In, work func(context.Context, In) (Out, error)) ([]Out, error) {
+	results := make([]Out, len(inputs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, input := range inputs {
+		group.Go(func() (err error) {
+			results[i], err = work(ctx, input)
+			return err
+		})
+	}
+	err := group.Wait()
+	return results, err
 }
 
 // serve is the child's side of spawn.

@@ -9,16 +9,12 @@ import (
 	"time"
 
 	"github.com/wattpack/wattpack/pkg/apis"
-	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/simulate"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 	"github.com/wattpack/wattpack/test/misestimate"
 )
 
-// example stands for the built-in scenario in a list of folders.
-const example = "(example)"
-
-// A policy is a row of the energy table.
+// A policy is a way to run a cluster.
 type policy struct {
 	Profile string
 	// Power manages the nodes' power, by the default settings.
@@ -29,6 +25,19 @@ type policy struct {
 	IgnoreDeadlines bool
 }
 
+// label names a policy in a table.
+func (p policy) label() string {
+	label := code(p.Profile)
+	if p.Power {
+		label += " + planner"
+	}
+	if p.HoldNone {
+		label += ", no pod held"
+	}
+	return label
+}
+
+// name names a policy in a file's name.
 func (p policy) name() string {
 	name := p.Profile
 	if p.Power {
@@ -42,7 +51,7 @@ func (p policy) name() string {
 
 // A replay is one simulation.
 type replay struct {
-	Scenario string
+	Scenario scenario
 	// Backlog, if set, is generated, and Scenario only names it.
 	Backlog *backlog
 	Policy  policy
@@ -51,8 +60,18 @@ type replay struct {
 	Tightness *tightness
 	// EstimateError is the share by which declared runtimes may be out, either way.
 	EstimateError float64
+	// NeverSlept starts the nodes without their trial wakes.
+	NeverSlept bool
 	// Events is a folder for the event log, or empty.
 	Events string
+}
+
+// replayAll runs simulations side by side, so it gives their results without their times.
+func replayAll(ctx context.Context, replays []replay) ([]*simulate.Result, error) {
+	return inParallel(ctx, replays, func(ctx context.Context, r replay) (*simulate.Result, error) {
+		got, err := job{Replay: &r}.spawn(ctx)
+		return got.Simulated, err
+	})
 }
 
 func (r *replay) run(ctx context.Context) (outcome, error) {
@@ -69,12 +88,18 @@ func (r *replay) run(ctx context.Context) (outcome, error) {
 		if r.EstimateError > 0 {
 			misestimate.Runtimes(scenario.Pods, r.EstimateError, seed)
 		}
+		if r.NeverSlept {
+			for i, node := range scenario.Nodes {
+				scenario.Nodes[i] = apis.WithPowerStatus(node, apis.PowerStatus{State: apis.Awake})
+			}
+		}
 		scenario.Pods = repeated(scenario.Pods, r.Repeats)
 		pods = len(scenario.Pods)
 		result, err = r.simulate(ctx, scenario)
 		return err
 	})
-	o.Simulated, o.Pods = result, pods
+	o.Simulated = result
+	o.Pods = pods
 	return o, err
 }
 
@@ -82,7 +107,7 @@ func (r *replay) scenario() (simulate.Scenario, error) {
 	if r.Backlog != nil {
 		return r.Backlog.scenario(), nil
 	}
-	return readScenario(r.Scenario)
+	return r.Scenario.read()
 }
 
 func (r *replay) simulate(ctx context.Context, scenario simulate.Scenario) (*simulate.Result, error) {
@@ -102,7 +127,7 @@ func (r *replay) simulate(ctx context.Context, scenario simulate.Scenario) (*sim
 	if r.Events == "" {
 		return simulate.Run(ctx, scenario, options)
 	}
-	file, err := os.Create(filepath.Join(r.Events, scenarioName(r.Scenario)+"-"+r.Policy.name()+".csv"))
+	file, err := os.Create(filepath.Join(r.Events, r.Scenario.Name+"-"+r.Policy.name()+".csv"))
 	if err != nil {
 		return nil, err
 	}
@@ -110,37 +135,6 @@ func (r *replay) simulate(ctx context.Context, scenario simulate.Scenario) (*sim
 	options.OnEvent = events.Add
 	result, err := simulate.Run(ctx, scenario, options)
 	return result, errors.Join(err, events.Flush(), file.Close())
-}
-
-func scenarioName(folder string) string {
-	if folder == example {
-		return "example"
-	}
-	return filepath.Base(folder)
-}
-
-func readScenario(folder string) (simulate.Scenario, error) {
-	var s simulate.Scenario
-	if folder == example {
-		return simulate.Example(seed), nil
-	}
-	file, err := objects.Read(filepath.Join(folder, "nodes.json"), nil)
-	if err != nil {
-		return s, err
-	}
-	if s.Nodes, err = file.Nodes(); err != nil {
-		return s, err
-	}
-	s.Pods, err = trace.Read(filepath.Join(folder, "trace.csv"))
-	if err != nil {
-		return s, err
-	}
-	grid := filepath.Join(folder, "grid.csv")
-	if _, err := os.Stat(grid); errors.Is(err, os.ErrNotExist) {
-		return s, nil
-	}
-	s.Grid, _, err = trace.ReadGrid(grid)
-	return s, err
 }
 
 // repeated appends copies of a trace end to end, so that the fleet is no fuller than before.

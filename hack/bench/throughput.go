@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"log"
 	"slices"
 )
 
-// sides are the profiles that can be compared. stock, which is slow, is left out unless it is asked for.
+// sides are the profiles that can be compared.
 var sides = []string{stockUnspread, wattpack, sampled, stock}
 
 // fewestPods gives a small cluster a run long enough to time, if it has the room.
@@ -26,38 +23,63 @@ func bursts(o options, nodes int) (all []burst) {
 	return all
 }
 
-func printThroughput(ctx context.Context, w io.Writer, o options) error {
+// runThroughput compares each side's speed and memory with the first side's.
+func runThroughput(ctx context.Context, o options) ([]*table, error) {
+	t := newTable("throughput", "Nodes", "Cluster", "Workload", "Profile", "Pods/s (range)", "Ratio", "Per CPU-second", "Peak memory")
 	for _, nodes := range o.nodes {
-		all := bursts(o, nodes)
-		t := newTable(fmt.Sprintf("Throughput: %d nodes, %d pods, medians of %d, ratios to %s", nodes, all[0].Pods, o.runs, o.profiles[0]),
-			"Cluster\tWorkload\tProfile\tPods/s\tRange\tRatio\tPods/CPU-s\tRatio\tPeak MB\tRatio")
-		for _, b := range all {
-			log.Printf("Timing %s on %d nodes (%s)...", b.Workload, nodes, b.Cluster)
+		for _, b := range bursts(o, nodes) {
 			runs, err := interleave(ctx, o, b)
 			if err != nil {
-				return err
+				return nil, err
 			}
+			base := runs[o.profiles[0]]
 			for _, side := range o.profiles {
-				ratio := func(figure func(outcome) float64) float64 {
-					return median(sorted(runs[side], figure)) / median(sorted(runs[o.profiles[0]], figure))
-				}
-				compared := func(figure func(outcome) float64) string {
-					return fmt.Sprintf("%.0f\t%.2f", median(sorted(runs[side], figure)), ratio(figure))
-				}
-				rates := sorted(runs[side], outcome.perSecond)
-				t.add("%s\t%s\t%s\t%.0f\t%.0f-%.0f\t%.2f\t%s\t%s", b.Cluster, b.Workload, side, median(rates), rates[0], rates[len(rates)-1],
-					ratio(outcome.perSecond), compared(outcome.perCPUSecond), compared(outcome.peak))
+				own := runs[side]
+				rates := sorted(own, outcome.perSecond)
+				t.add(cell("%d", nodes), b.Cluster, code(b.Workload), code(side),
+					cell("%.0f (%.0f–%.0f)", median(rates), slices.Min(rates), slices.Max(rates)),
+					ratio(own, base, outcome.perSecond), ratio(own, base, outcome.perCPUSecond), ratio(own, base, outcome.peak))
 			}
-		}
-		if err := t.print(w); err != nil {
-			return err
 		}
 	}
-	return nil
+	return []*table{t}, nil
+}
+
+// runSmall compares Wattpack's speed in small, empty clusters with upstream's, and with its own without the shortlist.
+func runSmall(ctx context.Context, o options) ([]*table, error) {
+	rivals := []string{stockUnspread, sampled}
+	o.profiles = append([]string{wattpack}, rivals...)
+	o.clusters = []string{emptyCluster}
+	t := newTable("small", "Nodes", "Against")
+	for _, workload := range o.workloads {
+		t.header = append(t.header, code(workload))
+	}
+	for _, nodes := range []int{50, 500} {
+		ratios := map[string][]string{}
+		for _, b := range bursts(o, nodes) {
+			runs, err := interleave(ctx, o, b)
+			if err != nil {
+				return nil, err
+			}
+			for _, rival := range rivals {
+				ratios[rival] = append(ratios[rival], ratio(runs[wattpack], runs[rival], outcome.perSecond))
+			}
+		}
+		for _, rival := range rivals {
+			t.add(append([]string{cell("%d", nodes), code(rival)}, ratios[rival]...)...)
+		}
+	}
+	return []*table{t}, nil
+}
+
+// ratio divides the median of a figure over some runs by its median over others.
+func ratio(runs, others []outcome, figure func(outcome) float64) string {
+	return cell("%.2f", median(sorted(runs, figure))/median(sorted(others, figure)))
 }
 
 // interleave lets the sides take turns, so that a change in the machine's load hits them all.
 func interleave(ctx context.Context, o options, b burst) (map[string][]outcome, error) {
+	log.Printf("Timing %s on %d nodes (%s)...", b.Workload, b.Nodes, b.Cluster)
 	runs := map[string][]outcome{}
 	for round := range o.runs {
 		for turn := range o.profiles {
@@ -70,36 +92,6 @@ func interleave(ctx context.Context, o options, b burst) (map[string][]outcome, 
 		}
 	}
 	return runs, nil
-}
-
-// samplings are the ways of choosing which nodes to score. The first is what the others are compared with.
-var samplings = []struct {
-	name, profile string
-	percentage    int32
-}{{"every node", wattpack, 100}, {"the shortlist", wattpack, 0}, {"upstream's sample", sampled, 0}}
-
-func printSampling(ctx context.Context, w io.Writer, o options) error {
-	t := newTable(fmt.Sprintf("Which nodes are scored: up to %d pods, one run each", fewestPods),
-		"Nodes\tCluster\tWorkload\tScored\tNodes used\tTheir CPU requested\tkW added (modelled)\tRatio")
-	for _, nodes := range o.nodes {
-		for _, b := range bursts(o, nodes) {
-			b.Pods = min(b.Pods, fewestPods) // scoring every node of a large cluster is slow
-			b.CPUProfiles = ""
-			var baseline float64
-			for _, s := range samplings {
-				b.Profile = s.profile
-				b.Percentage = s.percentage
-				got, err := job{Burst: &b}.spawn(ctx)
-				if err != nil {
-					return err
-				}
-				p := got.Packing
-				baseline = cmp.Or(baseline, p.Watts)
-				t.add("%d\t%s\t%s\t%s\t%d\t%.0f%%\t%.2f\t%.3f", nodes, b.Cluster, b.Workload, s.name, p.Nodes, 100*p.CPUShare, p.Watts/1000, p.Watts/baseline)
-			}
-		}
-	}
-	return t.print(w)
 }
 
 func (o outcome) perSecond() float64    { return float64(o.Pods) / o.Seconds }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -23,28 +22,26 @@ const (
 	pendingReplicas = 1000
 )
 
-// printWakes shows how soon a burst on a sleeping cluster has its wakes, at the controller's fastest and slowest pace.
-func printWakes(ctx context.Context, w io.Writer, _ options) error {
-	t := newTable(
-		fmt.Sprintf("Wakes for %d replicas with a spread, on %d sleeping nodes (by the controller's clock)", pendingReplicas, sleepingNodes),
-		"Round every\tNodes woken\tRounds to decide\tAll decided after\tAll switched on after\tCPU to decide")
+// runWakes shows how soon a burst on a sleeping cluster has its wakes, at the controller's fastest and slowest pace.
+func runWakes(ctx context.Context, _ options) ([]*table, error) {
+	t := newTable("wakes", "A round every", "Nodes woken", "All wakes decided after", "CPU to decide", "All switched on after")
 	for _, interval := range []time.Duration{time.Second, 5 * time.Second} {
 		c, err := newSleepingCluster(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		result, err := c.wake(ctx, interval)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err := c.scheduleAll(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		// The burst may just have missed a round, so each counts in full.
-		t.add("%v\t%d\t%d\t%v\t%v\t%.2f s", interval, result.woken, result.roundsToDecide,
-			time.Duration(result.roundsToDecide)*interval, time.Duration(result.rounds)*interval, result.cpuToDecide)
+		after := func(rounds int) string { return cell("%.0f s", float64(rounds)*interval.Seconds()) }
+		t.add(after(1), cell("%d", result.woken), after(result.roundsToDecide), cell("%.2f s", result.cpuToDecide), after(result.rounds))
 	}
-	return t.print(w)
+	return []*table{t}, nil
 }
 
 // A sleepingCluster is the planner with the real framework behind it, in virtual time.
