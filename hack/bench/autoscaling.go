@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
+	"github.com/wattpack/wattpack/internal/reference"
 	"github.com/wattpack/wattpack/pkg/apis/v1alpha1"
 	"github.com/wattpack/wattpack/pkg/autoscale/backtest"
 )
@@ -26,13 +26,8 @@ var loads = []load{
 }
 
 // runAutoscaling backtests the ForecastScaler's policies against the HPA.
-func runAutoscaling(ctx context.Context, o options) ([]*table, error) {
-	for _, l := range loads {
-		if !o.hasReference(l.path) {
-			return nil, absentReference([]string{l.path})
-		}
-	}
-	rows, err := inParallel(ctx, loads, func(ctx context.Context, l load) ([]string, error) { return l.row(ctx, o.reference) })
+func runAutoscaling(ctx context.Context, _ options) ([]*table, error) {
+	rows, err := inParallel(ctx, loads, backtestRow)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +36,12 @@ func runAutoscaling(ctx context.Context, o options) ([]*table, error) {
 	return []*table{t}, nil
 }
 
-func (l load) row(ctx context.Context, reference string) ([]string, error) {
-	requests, err := backtest.ReadLoad(filepath.Join(reference, l.path))
+func backtestRow(ctx context.Context, l load) ([]string, error) {
+	path, err := reference.Path(l.path)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errAbsent, err)
+	}
+	requests, err := backtest.ReadLoad(path)
 	if err != nil {
 		return nil, err
 	}

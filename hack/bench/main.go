@@ -24,9 +24,8 @@ type options struct {
 	parts []string
 	// pages are the files that the tables are written into. With none, they are only printed.
 	pages []string
-	// reference is the folder of the reference data, and folders are the user's own scenarios.
-	reference string
-	folders   []string
+	// folders are the user's own scenarios.
+	folders []string
 
 	workloads, clusters, profiles []string
 	nodes                         []int
@@ -60,7 +59,7 @@ func run(ctx context.Context) error {
 }
 
 func parseFlags(args []string) (options, error) {
-	o := options{reference: os.Getenv(referenceVariable)}
+	var o options
 	config, err := shipped()
 	if err != nil {
 		return o, err

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wattpack/wattpack/internal/reference"
 )
 
 const oldPage = `Before.
@@ -61,7 +63,8 @@ func TestAPartRewritesOnlyItsOwnTables(t *testing.T) {
 }
 
 func TestAbsentDataLeavesThePage(t *testing.T) {
-	found, absent := options{reference: t.TempDir()}.scenarios(anyScenario, example, "mixed")
+	t.Setenv(reference.Variable, t.TempDir())
+	found, absent := options{}.scenarios(anyScenario, example, "mixed")
 	if !slices.Equal(found, []scenario{{Name: example}}) {
 		t.Errorf("found %v, want the example alone", found)
 	}

@@ -24,7 +24,7 @@ type part struct {
 }
 
 // errAbsent says that a part lacks data or a program. Its tables then stay as they are.
-var errAbsent = errors.New("something is absent")
+var errAbsent = errors.New("an input is absent")
 
 var parts = []part{
 	{name: "energy", tables: []string{"energy", "waits", "moves", "results"}, run: runEnergy},
@@ -85,7 +85,7 @@ func (p part) publish(ctx context.Context, w io.Writer, o options) error {
 	}
 	switch {
 	case err != nil:
-		fmt.Fprintf(w, "No page is changed, because %v.\n", err)
+		fmt.Fprintf(w, "No page is changed, because %v\n", err)
 	case len(o.pages) == 0:
 		fmt.Fprintln(w, "No page is changed, because the sizes or scenarios are not the published ones.")
 	default:

@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/wattpack/wattpack/internal/reference"
 	"github.com/wattpack/wattpack/pkg/objects"
 	"github.com/wattpack/wattpack/pkg/simulate"
 	"github.com/wattpack/wattpack/pkg/simulate/trace"
 )
-
-// referenceVariable names the folder of the data that is not shipped: bench/NAME/ and data/load/.
-const referenceVariable = "WATTPACK_REFERENCE_DATA"
 
 // A scenario says where a fleet and its workload come from.
 type scenario struct {
@@ -30,25 +27,28 @@ const (
 
 var generators = map[string]func(seed uint64) simulate.Scenario{
 	example:    simulate.Example,
-	exampleLab: simulate.Example, //LAB
+	exampleLab: simulate.LabExample,
 }
 
 // scenarios returns the named ones that can be had, with errAbsent if some cannot.
 // If the user gave folders, those that suit the part replace the named ones that are not generated.
 func (o options) scenarios(suits func(simulate.Scenario) bool, names ...string) ([]scenario, error) {
 	var found []scenario
-	var absent []string
+	var absent []error
 	for _, name := range names {
-		path := filepath.Join("bench", name)
-		switch {
-		case generators[name] != nil:
+		if generators[name] != nil {
 			found = append(found, scenario{Name: name})
-		case len(o.folders) > 0:
-		case o.hasReference(path):
-			found = append(found, scenario{Name: name, Folder: filepath.Join(o.reference, path)})
-		default:
-			absent = append(absent, path)
+			continue
 		}
+		if len(o.folders) > 0 {
+			continue
+		}
+		folder, err := reference.Path("bench/" + name)
+		if err != nil {
+			absent = append(absent, err)
+			continue
+		}
+		found = append(found, scenario{Name: name, Folder: folder})
 	}
 	for _, folder := range o.folders {
 		s := scenario{Name: filepath.Base(folder), Folder: folder}
@@ -60,26 +60,16 @@ func (o options) scenarios(suits func(simulate.Scenario) bool, names ...string) 
 			found = append(found, s)
 		}
 	}
-	if len(found) == 0 && len(absent) == 0 {
-		return nil, fmt.Errorf("%w: a folder that suits this part", errAbsent)
+	if len(absent) > 0 {
+		return found, fmt.Errorf("%w:\n%w", errAbsent, errors.Join(absent...))
 	}
-	return found, absentReference(absent)
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%w: none of the folders has what this part measures", errAbsent)
+	}
+	return found, nil
 }
 
 func anyScenario(simulate.Scenario) bool { return true }
-
-func (o options) hasReference(path string) bool {
-	_, err := os.Stat(filepath.Join(o.reference, path))
-	return o.reference != "" && err == nil
-}
-
-// absentReference returns the error for paths that the reference data lacks, or nil if there are none.
-func absentReference(paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%w from $%s: %s", errAbsent, referenceVariable, strings.Join(paths, ", "))
-}
 
 func (s scenario) read() (simulate.Scenario, error) {
 	if s.Folder == "" {
