@@ -27,7 +27,7 @@ var loads = []load{
 
 // runAutoscaling backtests the ForecastScaler's policies against the HPA.
 func runAutoscaling(ctx context.Context, _ options) ([]*table, error) {
-	rows, err := inParallel(ctx, loads, backtestRow)
+	rows, err := onEveryCore(ctx, loads, backtestRow)
 	if err != nil {
 		return nil, err
 	}

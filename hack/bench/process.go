@@ -54,9 +54,9 @@ func (j job) spawn(ctx context.Context) (outcome, error) {
 	return o, err
 }
 
-// inParallel does work on each input, one for each core at a time, and returns the results in order.
+// onEveryCore does work on each input, one for each core at a time, and returns the results in order.
 // It is for work whose time is not reported.
-func inParallel[In, Out any](ctx context.Context, inputs []In, work func(context.Context, In) (Out, error)) ([]Out, error) {
+func onEveryCore[In, Out any](ctx context.Context, inputs []In, work func(context.Context, In) (Out, error)) ([]Out, error) {
 	results := make([]Out, len(inputs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))

@@ -68,7 +68,7 @@ type replay struct {
 
 // replayAll runs simulations side by side, so it gives their results without their times.
 func replayAll(ctx context.Context, replays []replay) ([]*simulate.Result, error) {
-	return inParallel(ctx, replays, func(ctx context.Context, r replay) (*simulate.Result, error) {
+	return onEveryCore(ctx, replays, func(ctx context.Context, r replay) (*simulate.Result, error) {
 		got, err := job{Replay: &r}.spawn(ctx)
 		return got.Simulated, err
 	})
