@@ -1,4 +1,4 @@
-// Package upgrade takes the last release, built from history, to this tree on real nodes, by typing the steps of docs/start/install.md.
+// Package upgrade takes the last release, built from history, to this tree on real nodes, by typing the steps of docs/guides/upgrade.md.
 package upgrade
 
 import (
@@ -16,10 +16,11 @@ import (
 
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/test/e2e/owner"
+	"github.com/wattpack/wattpack/test/e2e/standin"
 )
 
 const (
-	guide = "docs/start/install.md"
+	guide = "docs/guides/upgrade.md"
 	// sleeper is the node that the deploy package's settings give drivers, and that its Job needs.
 	sleeper  = "node-3"
 	settings = "test/e2e/deploy/testdata/power/wattpack.yaml"
@@ -74,7 +75,7 @@ func (s *site) chooseComponents(manifests string) {
 	s.Type(`sed -i -E 's,# (- ../components/(power|autoscaling)),\1,' ` + kustomization)
 	s.Type(`cat "$REPOSITORY/test/e2e/upgrade/testdata/harmless-agent.yaml" >> ` + kustomization)
 	rendered := s.Kubectl("kustomize", filepath.Join(s.Home, manifests))
-	if strings.Contains(rendered, "--power-off-by-systemd") || strings.Contains(rendered, "--cpufreq-dir") {
+	if standin.IsArmed(rendered) {
 		s.t.Fatal("the patch leaves the agent its real powers")
 	}
 }
@@ -109,11 +110,11 @@ func (s *site) upgrade() {
 	s.chooseComponents("manifests")
 	s.EditWith(`s/mode: Active/mode: Observe/`)
 	s.Follow(guide, "From the first release")
-	s.Follow(guide, "Give every node the image")
+	s.Follow(guide, "1. Give every node the image")
 	s.Follow(guide, "Replace a kustomize install")
-	s.Follow(guide, "Restart and check")
+	s.Follow(guide, "3. Restart and check")
 	s.Edit(`s/mode: Observe/mode: Active/`)
-	s.Follow(guide, "Let nodes sleep again")
+	s.Follow(guide, "4. Let nodes sleep again")
 }
 
 // belongings describes each thing that an upgrade must leave as it is.
