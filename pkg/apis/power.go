@@ -73,8 +73,8 @@ func (s Stagger) Limits() bool { return s.Nodes > 0 && s.Interval.Duration > 0 }
 type Headroom struct {
 	// Percent keeps this percentage of the pods' requests free, over all awake nodes together.
 	Percent float64 `json:"percent"`
-	// PodPercentile keeps room on one node for a pod as large as this percentile of the last day's, since free capacity in
-	// slivers is no use to any pod. 0 keeps none, and -1 follows recent arrivals.
+	// PodPercentile keeps room on one node for a pod as large as this percentile of the last day's, up to 100, since free
+	// capacity in slivers is no use to any pod. 0 keeps none, and -1 follows recent arrivals.
 	PodPercentile float64 `json:"podPercentile"`
 }
 
@@ -130,7 +130,8 @@ func defaultPower() Power {
 
 func (p *Power) validate(path *field.Path) field.ErrorList {
 	const day = 24 * time.Hour
-	headroom, drain := path.Child("headroom"), path.Child("drain")
+	headroom := path.Child("headroom")
+	drain := path.Child("drain")
 	return slices.Concat(
 		OneOf(path.Child("mode"), p.Mode, Observe, Active),
 		Within(path.Child("minAwakeNodes"), float64(p.MinAwakeNodes), 1, 100_000),
