@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 
@@ -100,9 +101,18 @@ func measure(work func() error) (outcome, error) {
 	o := outcome{Seconds: time.Since(start).Seconds()}
 	err := syscall.Getrusage(syscall.RUSAGE_SELF, &after)
 	o.CPUSeconds = time.Duration(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano()).Seconds()
-	o.PeakMB = float64(after.Maxrss) / 1e6
-	if runtime.GOOS != "darwin" { // which alone counts bytes, not KiB
-		o.PeakMB *= 1024
-	}
+	o.PeakMB = peakBytes(&after) / 1e6
 	return o, err
+}
+
+// peakBytes is this process's peak resident memory. Linux's getrusage would count the
+// parent's too, which earlier parts raise, so there it comes from /proc.
+func peakBytes(usage *syscall.Rusage) float64 {
+	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	if _, err := fmt.Sscan(line, &kibibytes); err != nil {
+		return float64(usage.Maxrss) // macOS counts bytes
+	}
+	return kibibytes * 1024
 }
