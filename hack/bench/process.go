@@ -7,8 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/wattpack/wattpack/pkg/simulate"
 )
@@ -42,13 +45,30 @@ func (j job) spawn(ctx context.Context) (outcome, error) {
 		return o, err
 	}
 	child := exec.CommandContext(ctx, self)
-	child.Env, child.Stderr = append(os.Environ(), jobVariable+"="+string(encoded)), os.Stderr
+	child.Env = append(os.Environ(), jobVariable+"="+string(encoded))
+	child.Stderr = os.Stderr
 	printed, err := child.Output()
 	if err != nil {
 		return o, fmt.Errorf("running %s: %w", encoded, err)
 	}
 	err = json.Unmarshal(printed, &o)
 	return o, err
+}
+
+// onEveryCore does work on each input, one for each core at a time, and returns the results in order.
+// It is for work whose time is not reported.
+func onEveryCore[In, Out any](ctx context.Context, inputs []In, work func(context.Context, In) (Out, error)) ([]Out, error) {
+	results := make([]Out, len(inputs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, input := range inputs {
+		group.Go(func() (err error) {
+			results[i], err = work(ctx, input)
+			return err
+		})
+	}
+	err := group.Wait()
+	return results, err
 }
 
 // serve is the child's side of spawn.
@@ -81,9 +101,18 @@ func measure(work func() error) (outcome, error) {
 	o := outcome{Seconds: time.Since(start).Seconds()}
 	err := syscall.Getrusage(syscall.RUSAGE_SELF, &after)
 	o.CPUSeconds = time.Duration(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano()).Seconds()
-	o.PeakMB = float64(after.Maxrss) / 1e6
-	if runtime.GOOS != "darwin" { // which alone counts bytes, not KiB
-		o.PeakMB *= 1024
-	}
+	o.PeakMB = peakBytes(&after) / 1e6
 	return o, err
+}
+
+// peakBytes is this process's peak resident memory. Linux's getrusage would count the
+// parent's too, which earlier parts raise, so there it comes from /proc.
+func peakBytes(usage *syscall.Rusage) float64 {
+	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	if _, err := fmt.Sscan(line, &kibibytes); err != nil {
+		return float64(usage.Maxrss) // macOS counts bytes
+	}
+	return kibibytes * 1024
 }
