@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func TestANodeSleepsUnderTheAddonUntilThatIsDisabled(t *testing.T) {
 	o := owner.New(t)
 	standin.DisarmAgent(o.Fixture, filepath.Join(o.Home, "charts/wattpack/manifests"))
-	if standin.IsArmed(o.Type("helm template charts/wattpack --namespace wattpack-system --set components.power=true")) {
+	if standin.IsArmed(o.Type("helm template wattpack charts/wattpack --namespace wattpack-system --set components.power=true")) {
 		t.Fatal("the copy leaves the agent its real powers")
 	}
 	standin.ImportImageWithBusybox(o.Fixture)
