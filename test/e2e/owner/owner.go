@@ -92,6 +92,9 @@ func (o *Owner) Type(line string) string {
 	return string(stdout)
 }
 
+// fenced matches a block of YAML or of output, whose indented lines are no commands.
+var fenced = regexp.MustCompile("(?s)```.*?```")
+
 var rigNames = strings.NewReplacer(" NODE ", " node-2 ", " rack-3 ", " node-3 ")
 
 // Follow types the indented commands between a page's heading and its next, with node-2 for NODE and node-3 for rack-3.
@@ -103,7 +106,7 @@ func (o *Owner) Follow(page, heading string) (output string) {
 		if !strings.HasPrefix(section, heading+"\n") {
 			continue
 		}
-		for line := range strings.Lines(section) {
+		for line := range strings.Lines(fenced.ReplaceAllString(section, "")) {
 			if command, ok := strings.CutPrefix(line, "    "); ok {
 				output += o.Type(rigNames.Replace(strings.TrimSpace(command)))
 			}
