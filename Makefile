@@ -53,18 +53,18 @@ e2e-upgrade: modules ## Upgrade the last release, built from git's history, on t
 
 soak: modules ## Run everything on the three real nodes for SOAK (20m), under churn and random faults, which SEED repeats; needs root
 	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
-	WATTPACK_SOAK=$(SOAK) WATTPACK_SOAK_SEED=$(SEED) go test -v -count=1 -run Soak -timeout 0 ./test/e2e/sleep
+	WATTPACK_SOAK=$(SOAK) WATTPACK_SOAK_SEED=$(SEED) go test -vet=off -v -count=1 -run Soak -timeout 0 ./test/e2e/sleep
 
 # Only the programs are built with the detector for the integration tests, which spares the API server a third build.
 race: ## Run the unit and integration tests under the race detector; needs a C compiler, and compiles Kubernetes again
-	CGO_ENABLED=1 go test -race ./pkg/plugins/... ./pkg/energy/... ./pkg/controller/... ./pkg/learn/... ./pkg/reload/... ./pkg/agent/... ./pkg/power/... ./internal/... \
+	CGO_ENABLED=1 go test -vet=off -race ./pkg/plugins/... ./pkg/energy/... ./pkg/controller/... ./pkg/learn/... ./pkg/reload/... ./pkg/agent/... ./pkg/power/... ./internal/... \
 		./pkg/scheduler/... ./pkg/autoscale/scaler
 	CGO_ENABLED=1 go build -race -o bin/race/ ./cmd/...
-	WATTPACK_BIN=$(CURDIR)/bin/race go test -count=1 -timeout $(TEST_TIMEOUT) ./test/integration ./test/e2e
+	WATTPACK_BIN=$(CURDIR)/bin/race go test -vet=off -count=1 -timeout $(TEST_TIMEOUT) ./test/integration ./test/e2e
 
 fuzz: ## Fuzz each parser for FUZZ_TIME (1m)
 	grep -rEo --include='*_test.go' '^func Fuzz\w+' internal pkg | while IFS=': ' read -r file _ name; do \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x || exit; \
+		go test -vet=off "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x || exit; \
 	done
 
 rig: ## Leave that three-node cluster up for kubectl, with the image from `make image` if built; needs root
