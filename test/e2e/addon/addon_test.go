@@ -2,11 +2,15 @@
 package addon
 
 import (
+	"context"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/wattpack/wattpack/internal/ledger"
 	"github.com/wattpack/wattpack/pkg/apis"
+	"github.com/wattpack/wattpack/test/cluster"
 	"github.com/wattpack/wattpack/test/e2e/owner"
 	"github.com/wattpack/wattpack/test/e2e/standin"
 	"github.com/wattpack/wattpack/test/rig"
@@ -37,6 +41,9 @@ func TestANodeSleepsUnderTheAddonUntilThatIsDisabled(t *testing.T) {
 	o.EditWith(activate)
 	o.Follow("README.md", "4. Let a node sleep")
 	o.AwaitSleep(sleeper)
+	o.Must(cluster.WaitUpTo(t.Context(), ledger.Overdue, 5*time.Second, "the ledger to be stored", func(ctx context.Context) (bool, error) {
+		return o.Shell(ctx, "wattpack report").Run() == nil, nil
+	}))
 	o.WantMention("status and report", o.Follow("README.md", "5. Read the report"), "Asleep", "kWh")
 
 	o.Type("microk8s disable wattpack")
