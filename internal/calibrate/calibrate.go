@@ -97,16 +97,19 @@ func (c *Calibrator) Run(ctx context.Context) (Result, error) {
 		return result, err
 	}
 	result.Readings = readings
-	if busiest := slices.MaxFunc(readings, byLoad); busiest.Load < fullLoad {
-		c.sayf("The load reached only %.0f%%, so the curve above that is extrapolated.", 100*busiest.Load)
-	}
 	readings, err = c.withoutGPUs(readings)
 	if err != nil {
 		return result, err
 	}
 	result.Curve, err = curveThrough(readings)
-	if err != nil || c.NoWrite {
+	if err != nil {
 		return result, err
+	}
+	if busiest := slices.MaxFunc(readings, byLoad); busiest.Load < fullLoad {
+		c.sayf("The load reached only %.0f%%, so the curve above that is extrapolated.", 100*busiest.Load)
+	}
+	if c.NoWrite {
+		return result, nil
 	}
 	if err := c.annotate(ctx, result.Curve); err != nil {
 		return result, fmt.Errorf("%w; run 'kubectl annotate node %s --overwrite %s=%s'", err, c.Node.Name, apis.PowerCurveKey, result.Curve)

@@ -138,6 +138,9 @@ func TestRefusals(t *testing.T) {
 			b := newBench(t)
 			c.change(b)
 			b.wantRefusal(t.Context(), c.want)
+			if said := strings.Join(b.said, "\n"); strings.Contains(said, "extrapolated") {
+				t.Errorf("it spoke of a curve that it refused to make:\n%s", said)
+			}
 		})
 	}
 }

@@ -3,6 +3,8 @@ package mobility
 import (
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/wattpack/wattpack/internal/shell"
 	"github.com/wattpack/wattpack/pkg/apis"
 )
@@ -10,8 +12,10 @@ import (
 // Fix says what would remove a pin. Where one command does, it is that command. Where the owner
 // must first decide something, that comes before the command.
 func (f Facts) Fix(pin Pin) string {
+	owner := metav1.GetControllerOfNoCopy(f.Pod)
+	isJobs := owner != nil && owner.Kind == "Job"
 	switch {
-	case pin == Job:
+	case pin == Job, pin == Forbidden && isJobs: // a Job's pod stays even without its annotation
 		return "wait for it to end"
 	case f.Pod.Namespace == apis.Namespace:
 		return "move that pod to a node that stays on"

@@ -20,6 +20,7 @@ func TestAFixIsOneThatWouldWork(t *testing.T) {
 		"adoption would pass it by": {[]change{unadopted, optedOut}, OnlyReplica, "kubectl -n shop annotate --overwrite deployment/web wattpack.io/may-disrupt=true"},
 		"the pod itself refuses":    {[]change{onPod(apis.MayDisruptKey, "false")}, EmptyDir, "kubectl -n shop annotate --overwrite pod/web wattpack.io/may-disrupt=true"},
 		"ours cannot be adopted":    {[]change{func(a *app) { a.pod.Namespace = apis.Namespace }}, OtherScheduler, "move that pod to a node that stays on"},
+		"a Job's would stay anyway": {[]change{func(a *app) { a.pod.OwnerReferences[0].Kind = "Job" }, onPod(apis.DoNotDisruptKey, "true")}, Forbidden, "wait for it to end"},
 		"a named node":              {nil, TiedToNode, `kubectl -n shop patch deployment/web --type=merge -p '{"spec":{"template":{"spec":{"nodeName":null}}}}'`},
 		"an owner of any name": {[]change{func(a *app) { a.set.OwnerReferences[0].Name = "web; echo" }}, EmptyDir,
 			"kubectl -n shop annotate --overwrite 'deployment/web; echo' wattpack.io/may-disrupt=true"},

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -37,7 +38,11 @@ func drawPower(p *page, status live.Status) {
 	since := report.Since.Format(time.DateOnly)
 	switch report.Mode {
 	case apis.Active:
-		p.linef("Sleeping saves %.0f W now, and has saved %.3f kWh since %s (modelled, against those nodes idling).", watts, report.SavedKWh, since)
+		savedKWh := report.SavedKWh
+		if math.Abs(savedKWh) < 0.0005 {
+			savedKWh = 0 // not "-0.000", when the first boot has cost more than has been saved
+		}
+		p.linef("Sleeping saves %.0f W now, and has saved %.3f kWh since %s (modelled, against those nodes idling).", watts, savedKWh, since)
 	case apis.Observe:
 		p.linef("Observing only. Sleeping would save %.0f W now, and would have saved %.3f kWh since %s (modelled).", watts, report.WouldSaveKWh, since)
 	}

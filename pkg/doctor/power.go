@@ -50,7 +50,7 @@ func checkPower(e powerExam) []Finding {
 	summary.Details = truncateDetails(details)
 	if can == 0 && e.config.Mode == apis.Active {
 		summary.Result = Warning
-		summary.Fix = "mend a reason below; docs/start/sleep.md is the guide"
+		summary.Fix = "mend one of these reasons, or wait a minute if you just have; docs/start/sleep.md is the guide"
 	}
 	return append(findings, summary)
 }

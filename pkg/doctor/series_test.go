@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/wattpack/wattpack/pkg/apis"
 	"github.com/wattpack/wattpack/pkg/energy/telemetry"
+	"github.com/wattpack/wattpack/pkg/live"
 )
 
 func measuredBy(source telemetry.Source) []Node {
@@ -37,5 +40,15 @@ func TestMetersThatMeasureNothingAreNamed(t *testing.T) {
 	got := fmt.Sprint(checkMeters(measuredBy(telemetry.ACPI), append(meters, apis.Meter{Node: "typo"})))
 	if !strings.Contains(got, "a: no fresh reading") || !strings.Contains(got, "typo: there is no such node") {
 		t.Errorf("got %s", got)
+	}
+}
+
+// Kubernetes goes on calling a node Ready for most of a minute after it has gone off.
+func TestNoLoadIsExpectedOfANodeThatHasJustGoneToSleep(t *testing.T) {
+	node := &v1.Node{}
+	node.Annotations = map[string]string{apis.PowerStatusKey: apis.PowerStatus{State: apis.Asleep}.String()}
+	node.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}}
+	if finding := checkLoad([]Node{describeNode(node, &telemetry.Sample{})}, live.Poll{}); finding.Result == Warning {
+		t.Errorf("got %+v", finding)
 	}
 }

@@ -15,8 +15,9 @@ import (
 
 // A Node is what Wattpack knows of one node's load and power.
 type Node struct {
-	Name  string `json:"name"`
-	Ready bool   `json:"ready"`
+	Name string `json:"name"`
+	// Ready is false from the start of a sleep, which Kubernetes notices only later.
+	Ready bool `json:"ready"`
 	// Signals has the source of each signal that has a reading.
 	Signals map[string]telemetry.Source `json:"signals"`
 	Curve   energy.CurveSource          `json:"curve"`
@@ -25,7 +26,8 @@ type Node struct {
 }
 
 func describeNode(node *v1.Node, sample *telemetry.Sample) Node {
-	n := Node{Name: node.Name, Ready: apis.IsReady(node), Signals: map[string]telemetry.Source{}, Curve: energy.ForNode(node).Source}
+	ready := apis.IsReady(node) && !apis.PowerStatusOf(node).State.IsDown()
+	n := Node{Name: node.Name, Ready: ready, Signals: map[string]telemetry.Source{}, Curve: energy.ForNode(node).Source}
 	for signal := range telemetry.Signals {
 		if sample.Value(signal).Known {
 			n.Signals[signal.String()] = sample.Origins[signal].Source
