@@ -57,7 +57,7 @@ soak: modules ## Run everything on the three real nodes for SOAK (20m), under ch
 
 # Only the programs are built with the detector for the integration tests, which spares the API server a third build.
 race: ## Run the unit and integration tests under the race detector; needs a C compiler, and compiles Kubernetes again
-	CGO_ENABLED=1 go test -vet=off -race ./pkg/plugins/... ./pkg/energy/... ./pkg/controller/... ./pkg/learn/... ./pkg/reload/... ./pkg/agent/... ./pkg/power/... ./internal/... \
+	CGO_ENABLED=1 go test -vet=off -timeout $(TEST_TIMEOUT) -race ./pkg/plugins/... ./pkg/energy/... ./pkg/controller/... ./pkg/learn/... ./pkg/reload/... ./pkg/agent/... ./pkg/power/... ./internal/... \
 		./pkg/scheduler/... ./pkg/autoscale/scaler
 	CGO_ENABLED=1 go build -race -o bin/race/ ./cmd/...
 	WATTPACK_BIN=$(CURDIR)/bin/race go test -vet=off -count=1 -timeout $(TEST_TIMEOUT) ./test/integration ./test/e2e

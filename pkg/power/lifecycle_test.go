@@ -166,7 +166,7 @@ func TestANodeThatNeverBoots(t *testing.T) {
 	l.expect("not Ready within", 2*power.FirstBackOff)
 	l.boot()
 	l.alive(tick, apis.Awake)
-	l.expect("after a failed wake", 4*power.FirstBackOff)
+	l.expect("after a failed stop or wake", 4*power.FirstBackOff)
 }
 
 func TestADriverThatKeepsFailingEndsAWakeEarly(t *testing.T) {
