@@ -3,11 +3,12 @@
 # $WATTPACK_TOOLS/TOOL/bin, and from Debian, which takes root. Whatever is already there is left alone.
 #
 # Usage: hack/install-tools.sh [golangci-lint | helm | servers | nodes | kubernetes-VERSION]...
-# With no arguments: the linter, Helm, the servers, what the rig's nodes run, and each version in $WATTPACK_KUBERNETES.
+# With no arguments: the linter, Helm 3 and 4, the servers, what the rig's nodes run, and each version in $WATTPACK_KUBERNETES.
 set -euo pipefail
 
 readonly golangci_lint_version=2.12.2
 readonly helm_version=4.2.0
+readonly helm3_version=3.16.4
 readonly tools=${WATTPACK_TOOLS:-$HOME/.cache/wattpack}
 
 # conda_install TOOL PACKAGE...
@@ -72,6 +73,7 @@ for tool; do
     ensure_linter
   elif [[ $tool == helm ]]; then
     [[ -x $tools/helm/bin/helm ]] || conda_install helm "kubernetes-helm=$helm_version"
+    [[ -x $tools/helm3/bin/helm ]] || conda_install helm3 "kubernetes-helm=$helm3_version"
   elif [[ $tool == servers ]]; then
     ensure_debian etcd:etcd-server prometheus:prometheus prometheus-node-exporter:prometheus-node-exporter ipmi_sim:openipmi
   elif [[ $tool == nodes ]]; then

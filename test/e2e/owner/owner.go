@@ -67,7 +67,7 @@ func (o *Owner) Shell(ctx context.Context, line string) *exec.Cmd {
 	cmd.Dir = o.Home
 	cmd.WaitDelay = time.Second
 	cmd.Env = append(os.Environ(), "HOME="+o.Home, "REAL_HOME="+os.Getenv("HOME"), "REPOSITORY="+o.Root,
-		"KUBECONFIG=", "RIG_KUBECONFIG="+o.Kubeconfig, "MAKEFLAGS=", "PREFIX=",
+		"KUBECONFIG=", "RIG_KUBECONFIG="+o.Kubeconfig, "MAKEFLAGS=", "PREFIX=", "HELM3="+filepath.Join(rig.ToolDir("helm3"), "helm"),
 		"ARCHS="+runtime.GOARCH, "GOBIN="+installed, "PATH="+installed+":"+rig.ToolDir("helm")+":"+os.Getenv("PATH"))
 	return cmd
 }

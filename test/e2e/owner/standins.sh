@@ -3,7 +3,7 @@
 microk8s() {
 	case "$*" in
 	kubectl\ *) KUBECONFIG=$RIG_KUBECONFIG "$@" ;;
-	helm3\ *) helm --kubeconfig "$RIG_KUBECONFIG" "${@:2}" ;;
+	helm3\ *) "$HELM3" --kubeconfig "$RIG_KUBECONFIG" "${@:2}" ;;
 	config) cat "$RIG_KUBECONFIG" ;;
 	"images import") cat >"$HOME/import.tar" ;; # The test then loads it into every node.
 	"enable observability"*) microk8s kubectl get namespace observability ;; # The rig starts with it.
@@ -37,7 +37,7 @@ run_addon() {
 		return
 	fi
 	printf '#!/bin/sh\nexec kubectl --kubeconfig "$RIG_KUBECONFIG" "$@"\n' >"$snap/microk8s-kubectl.wrapper"
-	printf '#!/bin/sh\nexec helm --kubeconfig "$RIG_KUBECONFIG" "$@"\n' >"$snap/microk8s-helm3.wrapper"
+	printf '#!/bin/sh\nexec "$HELM3" --kubeconfig "$RIG_KUBECONFIG" "$@"\n' >"$snap/microk8s-helm3.wrapper"
 	chmod +x "$snap"/*.wrapper
 	(unset -f microk8s && SNAP=$snap KUBECONFIG='' "$snap/addons/wattpack/addons/wattpack/$1" "${@:2}")
 }
