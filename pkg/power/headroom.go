@@ -126,7 +126,7 @@ func (r *round) shortfalls(share float64) iter.Seq[shortfall] {
 			}
 		}
 		if r.lacksReserve(share) {
-			missing := r.reserve.minus(r.freeRoom(false))
+			missing := r.reserve.minus(r.freeRoom())
 			if !yield(shortfall{why: "power.reserve", podSize: need{Amount: r.history.urgency.podSize}, total: missing}) {
 				return
 			}

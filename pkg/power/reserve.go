@@ -17,10 +17,15 @@ const ReserveLife = 2 * time.Minute
 
 func reserved(r apis.Reserve) Amount { return Amount{float64(r.MilliCPU) / 1000, float64(r.Memory)} }
 
-// freeRoom returns the room on the schedulable nodes, or only on those that are up already.
-func (r *round) freeRoom(upOnly bool) (sum Amount) {
+// freeRoom returns the room for urgent pods on the schedulable nodes, with those that are still booting.
+func (r *round) freeRoom() Amount {
+	return r.freeRoomOn(func(*candidate) bool { return true })
+}
+
+// freeRoomOn returns that room on some of the nodes.
+func (r *round) freeRoomOn(counts func(*candidate) bool) (sum Amount) {
 	for _, node := range r.candidates {
-		if upOnly && !node.isUp() {
+		if !counts(node) {
 			continue
 		}
 		if node.untainted && node.schedulable {
@@ -33,11 +38,13 @@ func (r *round) freeRoom(upOnly bool) (sum Amount) {
 // lacksReserve reports whether the schedulable nodes are short of a share of the reserve, and
 // bringing another back would help.
 func (r *round) lacksReserve(share float64) bool {
-	if r.reserve == (Amount{}) || r.freeRoom(false).holds(r.reserve.times(share)) {
+	if r.reserve == (Amount{}) || r.freeRoom().holds(r.reserve.times(share)) {
 		return false
 	}
 	return slices.ContainsFunc(r.candidates, func(node *candidate) bool {
-		return node.untainted && !node.schedulable && node.canReturn() && node.freeWhenEmpty.holds(r.history.urgency.podSize)
+		couldComeBack := !node.schedulable && node.canReturn()
+		takesUrgentPod := node.untainted && node.freeWhenEmpty.holds(r.history.urgency.podSize)
+		return couldComeBack && takesUrgentPod
 	})
 }
 
@@ -62,7 +69,7 @@ func (r *round) mustAvoidReserve(p *Pod) bool {
 	if r.waitForReserve(p, r.history.overruns.allowedFor(p)) == 0 {
 		return false // its deadline is near enough for it to use the reserve
 	}
-	besideReserve := r.freeRoom(true).minus(r.reserve).atLeast(Amount{})
+	besideReserve := r.freeRoomOn((*candidate).isUp).minus(r.reserve).atLeast(Amount{})
 	return !besideReserve.holds(p.requests)
 }
 

@@ -153,15 +153,19 @@ func (r *round) estimate(from, with *candidate) move {
 	return r.evaluate(from, with, r.rescheduleByArithmetic)
 }
 
+// sameKind reports whether two nodes would serve equally well in a swap.
+func (node *candidate) sameKind(other *candidate) bool {
+	sameHardware := node.size == other.size && node.Machine.GPUs == other.Machine.GPUs
+	sameCost := node.carbon == other.carbon && slices.Equal(node.Machine.Curve, other.Machine.Curve)
+	return sameHardware && sameCost
+}
+
 // swapPartners returns a sleeping node of each of the most efficient kinds.
 func (r *round) swapPartners() (partners []*candidate) {
 	for _, node := range r.candidates {
-		same := func(o *candidate) bool {
-			return o.size == node.size && o.Machine.GPUs == node.Machine.GPUs && o.carbon == node.carbon && slices.Equal(o.Machine.Curve, node.Machine.Curve)
-		}
 		wakeable := node.State == apis.Asleep && node.canBringUp() && node.Pin == ""
 		rested := r.Now.Sub(node.Since) >= r.Config.MinOffTime.Duration
-		if wakeable && rested && !slices.ContainsFunc(partners, same) {
+		if wakeable && rested && !slices.ContainsFunc(partners, node.sameKind) {
 			partners = append(partners, node)
 		}
 	}

@@ -26,6 +26,12 @@ type fitCache struct {
 	refusals                      int
 }
 
+// The nodes that a fitCache can start from.
+const (
+	awakeNodes = true
+	otherNodes = false
+)
+
 // newFitCache starts from the nodes that are awake, or from those that are not.
 func (r *run) newFitCache(awake bool) *fitCache {
 	fits := &fitCache{}

@@ -137,7 +137,7 @@ func (r *run) plannerMayFindRoom() bool {
 	if r.retry || slices.ContainsFunc(r.nodes, (*node).hasReserve) {
 		return true
 	}
-	notAwake := r.newFitCache(false)
+	notAwake := r.newFitCache(otherNodes)
 	return slices.ContainsFunc(r.pending.blocks, notAwake.mayTakeFrom)
 }
 

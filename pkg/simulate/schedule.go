@@ -31,7 +31,7 @@ func (r *run) schedule(ctx context.Context) error {
 		r.retry = false
 		return nil
 	}
-	fits := r.newFitCache(true)
+	fits := r.newFitCache(awakeNodes)
 	newReserve := r.noteReserve()
 	for _, b := range r.pending.blocks {
 		if !r.mayPlaceFrom(b, fits) && !newReserve {

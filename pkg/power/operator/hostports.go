@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"fmt"
 	"maps"
 	"net"
 	"slices"
@@ -40,8 +41,9 @@ func (s *survey) warnOfHostPorts() {
 		}
 	}
 	for _, set := range slices.Sorted(maps.Keys(nodes)) {
-		s.warnings = append(s.warnings, "DaemonSet "+set+" serves host port "+someOf(ports[set])+" on nodes that may sleep ("+someOf(slices.Compact(nodes[set]))+
-			"); if a router or DNS points at one, run 'kubectl label node NAME "+apis.MaySleepKey+"-'")
+		const warning = "DaemonSet %s serves host port %s on nodes that may sleep (%s); if a router or DNS points at one, run 'kubectl label node NAME %s-'"
+		servingNodes := slices.Compact(nodes[set])
+		s.warnings = append(s.warnings, fmt.Sprintf(warning, set, someOf(ports[set]), someOf(servingNodes), apis.MaySleepKey))
 	}
 }
 

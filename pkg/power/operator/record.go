@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -53,13 +54,12 @@ func (r *round) updateRecord(ctx context.Context) error {
 			continue
 		}
 		status := apis.PowerStatusOf(node)
-		state := status.State
 		entry := r.config.DriversOf(node.Name)
 		switch {
-		case recorded && state == apis.Awake && !apis.PowerStateLost(node, true) && !r.mayYetHalt(status):
+		case recorded && r.isSafelyBack(node, status):
 			delete(record.sleepers, node.Name)
 			record.unsaved = true
-		case !recorded && state.IsDown() && entry != nil:
+		case !recorded && status.State.IsDown() && entry != nil:
 			record.sleepers[node.Name] = *entry
 			record.unsaved = true
 		}
@@ -114,4 +114,12 @@ func (o *Operator) saveRecord(ctx context.Context) error {
 	o.record.unsaved = false
 	o.record.saved = o.Clock.Now()
 	return nil
+}
+
+// isSafelyBack reports whether a node that is on the record can be taken off it: it is known to be
+// awake, and no earlier stop request may still halt it.
+func (r *round) isSafelyBack(node *v1.Node, status apis.PowerStatus) bool {
+	const recorded = true
+	knownAwake := status.State == apis.Awake && !apis.PowerStateLost(node, recorded)
+	return knownAwake && !r.mayYetHalt(status)
 }

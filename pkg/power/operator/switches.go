@@ -92,7 +92,8 @@ type change struct {
 	then switching.Call
 }
 
-// leavesAlone reports whether a node is Awake in Observe, which writes to such a node only to end what Active began.
+// leavesAlone reports whether the round may skip a node. In Observe the controller changes no node,
+// except to finish or undo what it began in Active.
 func (r *round) leavesAlone(node *v1.Node, status apis.PowerStatus) bool {
 	plainlyAwake := status.State == apis.Awake && apis.IsMarkedFor(node, apis.Awake) && !r.record.sleepers.Has(node.Name)
 	return plainlyAwake && r.config.Mode != apis.Active && status.Suspect == "" && status.DevicesDue.IsZero()
