@@ -57,6 +57,7 @@ soak: modules ## Run everything on the three real nodes for SOAK (20m), under ch
 
 # Only the programs are built with the detector for the integration tests, which spares the API server a third build.
 race: ## Run the unit and integration tests under the race detector; needs a C compiler, and compiles Kubernetes again
+	hack/install-tools.sh servers $(addprefix kubernetes-,$(KUBERNETES))
 	CGO_ENABLED=1 go test -vet=off -timeout $(TEST_TIMEOUT) -race ./pkg/plugins/... ./pkg/energy/... ./pkg/controller/... ./pkg/learn/... ./pkg/reload/... ./pkg/agent/... ./pkg/power/... ./internal/... \
 		./pkg/scheduler/... ./pkg/autoscale/scaler
 	CGO_ENABLED=1 go build -race -o bin/race/ ./cmd/...
@@ -88,7 +89,7 @@ lint: layers compat ## Run `make layers compat`, golangci-lint and go vet on all
 
 generate: ## Write the ForecastScaler's schema and deep copies, and the pages of flags and settings, from the code
 	go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd:allowDangerousTypes=true paths=./pkg/apis/v1alpha1 output:crd:dir=manifests/components/autoscaling
-	go test ./pkg/cli -run FlagsPage -update
+	go test -vet=off ./pkg/cli -run FlagsPage -update
 	go run ./hack/settings
 
 image: ## Write dist/wattpack-VERSION-image.tar for ARCHS (amd64 arm64); needs no container engine
@@ -116,8 +117,8 @@ bench-qps: ## Measure the QPS model's held-out error on one core of this Linux m
 	bin/qpsmeasure
 
 bench-inference: modules ## Compare measured QPS under wattpack-inference and the stock scheduler on real nodes; needs root (4 min)
-	hack/install-tools.sh servers nodes kubernetes-$(RIG_KUBERNETES)
-	go test -v -run '^$$' -bench Inference -benchtime 1x -timeout $(TEST_TIMEOUT) ./test/e2e/deploy
+	hack/install-tools.sh servers helm nodes kubernetes-$(RIG_KUBERNETES)
+	go test -vet=off -v -run '^$$' -bench Inference -benchtime 1x -timeout $(TEST_TIMEOUT) ./test/e2e/deploy
 
 clean: ## Remove bin/ and dist/
 	rm -rf bin dist

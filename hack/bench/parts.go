@@ -87,7 +87,7 @@ func (p part) publish(ctx context.Context, w io.Writer, o options) error {
 	case err != nil:
 		fmt.Fprintf(w, "No page is changed, because %v\n", err)
 	case len(o.pages) == 0:
-		fmt.Fprintln(w, "No page is changed, because the sizes or scenarios are not the published ones.")
+		fmt.Fprintln(w, "No page is changed, because --pages is empty. It is by default when the sizes or scenarios are not the published ones.")
 	default:
 		return writeTables(w, o.pages, tables)
 	}
